@@ -1,0 +1,3 @@
+from derivbench.cli import main
+
+raise SystemExit(main())

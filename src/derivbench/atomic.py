@@ -1,0 +1,35 @@
+"""Writing files and folders so that they appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(target: str | Path) -> Iterator[Path]:
+    """Yield a path to write to, which takes the place of `target` if the block ends well."""
+    target = Path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{target.name}.partial-", dir=target.parent) as side:
+        draft = Path(side, target.name)
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            target.rename(Path(side, f"old-{target.name}"))
+        os.replace(draft, target)
+
+
+def sweep(target: str | Path) -> None:
+    """Delete the drafts that killed writers left. The caller must be the only writer."""
+    target = Path(target)
+    if target.parent.is_dir():
+        for entry in target.parent.iterdir():
+            if entry.name.startswith(f".{target.name}.partial-"):
+                shutil.rmtree(entry, ignore_errors=True)
+
+
+def write_text(target: str | Path, text: str) -> None:
+    with replacing(target) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,0 +1,47 @@
+"""Hashes of source code and files, which decide what is stale."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^\s*from derivbench([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def of_file(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def of_text(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def of_code(*modules: str) -> str:
+    """A hash of modules such as "search.shards", and of all that they import from this package.
+
+    It depends on contents alone, so it survives a reinstall.
+    """
+    seen: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in seen:
+            seen.add(module)
+            waiting += _read(module)[1]
+    return of_text(sorted((module, _read(module)[0]) for module in seen))
+
+
+def _path(module: str) -> Path:
+    return PACKAGE / f"{module.replace('.', '/')}.py"
+
+
+@cache
+def _read(module: str) -> tuple[str, list[str]]:
+    source = _path(module).read_text(encoding="utf-8")
+    named = [
+        name.lstrip(".")
+        for parent, members in _IMPORT.findall(source)
+        for name in (parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members)))
+    ]
+    return of_text(source), [name for name in named if name and _path(name).is_file()]
