@@ -1,0 +1,1 @@
+"""Getting files from the network into a shared cache."""

@@ -1,0 +1,151 @@
+"""Turning a stream of words and vectors into a stored space."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from derivbench import atomic, cpus, limits, progress, text
+from derivbench.errors import InputError
+from derivbench.spaces import tags
+from derivbench.spaces.readers.chunk import Chunk
+from derivbench.spaces.space import FORMAT, Space
+from derivbench.spaces.spec import Reading
+from derivbench.spaces.unit import to_unit
+
+
+def store(
+    chunks: Iterable[Chunk],
+    folder: Path,
+    settings: Reading,
+    source: str,
+    checksums: Callable[[], dict[str, str]] = dict,
+    threads: int = 1,
+) -> Space:
+    """`source` names the input in messages. Its `checksums` are asked for last, for the report."""
+    with atomic.replacing(folder) as draft:
+        draft.mkdir()
+        with open(draft / "unit.npy", "wb") as file:
+            rows = _Rows(file, settings, source)
+            for chunk, unit, lengths in cpus.in_order(_scaled, chunks, min(threads, 2)):
+                rows.add(chunk, unit, lengths)
+            rows.finish()
+        np.save(draft / "lengths.npy", np.concatenate(rows.lengths))
+        words = pa.array(rows.labels + list(rows.aliases), pa.large_string())
+        numbers = np.r_[: len(rows.labels), list(rows.aliases.values())].astype(np.int32)
+        table = pa.table({"word": words, "row": numbers})
+        with pa.ipc.new_file(str(draft / "words.arrow"), table.schema) as writer:
+            writer.write_table(table)
+        about: dict[str, Any] = {
+            "format": FORMAT,
+            "rows": len(rows.labels),
+            "words": len(words),
+            "dimensions": rows.dimensions,
+            "dropped": dict(+rows.dropped),
+            "settings": settings.model_dump(include={"lowercase", "tagged", "joiner"}),
+            "source": source,
+            "sha256": checksums(),
+        }
+        (draft / "space.json").write_text(json.dumps(about, indent=1))
+        np.save(draft / "groups.npy", np.zeros(len(rows.labels), np.int8))
+        np.save(draft / "groups.npy", _groups(Space(draft), rows.labels, settings))
+    if dropped := ", ".join(f"{n:,} ({reason})" for reason, n in about["dropped"].items()):
+        progress.say(f"{source}: kept {about['rows']:,} rows, and dropped {dropped}")
+    return Space(folder)
+
+
+def _scaled(chunk: Chunk) -> tuple[Chunk, np.ndarray, np.ndarray]:
+    return chunk, *to_unit(chunk.vectors)
+
+
+class _Rows:
+    """Appends the usable rows to a NumPy file. Of equal words, the first usable one wins."""
+
+    def __init__(self, file: IO[bytes], settings: Reading, source: str) -> None:
+        self._file, self._settings, self._source = file, settings, source
+        self._seen: set[str] = set()
+        self._read = self.dimensions = 0
+        self.labels: list[str] = []
+        self.aliases: dict[str, int] = {}
+        self.lengths: list[np.ndarray] = []
+        self.dropped: Counter[str] = Counter()
+
+    def add(self, chunk: Chunk, unit: np.ndarray, lengths: np.ndarray) -> None:
+        if not self.dimensions:
+            self.dimensions = unit.shape[1]
+            self._write_header()
+        self._read += len(unit)
+        limits.check_shape(self._source, self._read, self.dimensions)
+        self.dropped["zero vector"] += int((lengths == 0).sum())
+        self.dropped["non-finite vector"] += int((~np.isfinite(lengths)).sum())
+        usable = np.isfinite(lengths) & (lengths > 0)
+        words = [unicodedata.normalize("NFC", word) for word in chunk.words]
+        if self._settings.lowercase:
+            words = [tags.lower(word, self._settings.tagged) for word in words]
+        new = set(words)
+        plain = chunk.rows is None and len(new) == len(words) and "" not in new and usable.all()
+        if plain and self._seen.isdisjoint(new):
+            self._seen |= new
+            self.labels += words
+        else:
+            kept = self._sift(
+                words, range(len(words)) if chunk.rows is None else chunk.rows, usable
+            )
+            unit, lengths = unit[kept], lengths[kept]
+        self._file.write(unit.data)
+        self.lengths.append(lengths)
+
+    def _sift(self, words: list[str], rows: Iterable[int], usable: np.ndarray) -> list[int]:
+        placed: dict[int, int] = {}
+        good = usable.tolist()
+        for word, row in zip(words, rows, strict=True):
+            if not good[row]:
+                continue
+            if not word or word in self._seen:
+                self.dropped["duplicate word" if word else "empty word"] += 1
+                continue
+            self._seen.add(word)
+            if row in placed:
+                self.aliases[word] = placed[row]
+            else:
+                placed[row] = len(self.labels)
+                self.labels.append(word)
+        return list(placed)
+
+    def finish(self) -> None:
+        if len(self.labels) < 2:
+            raise InputError(f"{self._source}: holds fewer than two usable vectors")
+        self._file.seek(0)
+        self._write_header()
+
+    def _write_header(self) -> None:
+        """NumPy pads its header so that the first axis can grow in place."""
+        shape = (len(self.labels), self.dimensions)
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(self._file, header)
+
+
+def _groups(space: Space, labels: list[str], settings: Reading) -> np.ndarray:
+    wanted, source = settings.candidates, space.about["source"]
+    groups = np.zeros(len(labels), np.int8)
+    if wanted.pos:
+        if not settings.tagged:
+            raise InputError(f"{source}: candidates by part of speech need `tagged: true`")
+        groups[:] = [tags.word_class(tags.split(label)[1]) for label in labels]
+    if wanted.first:
+        groups[wanted.first :] = -1
+    if wanted.words:
+        words = text.read_words(Path(wanted.words))
+        listed = np.isin(np.arange(len(labels)), space.find(words))
+        if settings.tagged:  # a bare lemma admits all its parts of speech
+            lemmas = {word.lower() if settings.lowercase else word for word in words}
+            listed |= [tags.split(label)[0] in lemmas for label in labels]
+        groups[~listed] = -1
+    if (groups >= 0).sum() < 2:
+        raise InputError(f"{source}: the `candidates` setting leaves fewer than two rows")
+    return groups

@@ -1,0 +1,1 @@
+"""Making vectors: from a corpus, or with a pretrained encoder."""
