@@ -1,0 +1,1 @@
+"""Reading pair lists, matching them to a space, and assigning folds."""

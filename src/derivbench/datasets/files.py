@@ -1,0 +1,39 @@
+"""The filtering stage as a whole: from a pair list to its two files."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from derivbench import atomic
+from derivbench.datasets.filtering import prepare
+from derivbench.datasets.reading import KEY
+from derivbench.datasets.spec import Folding, Listing
+from derivbench.downloads.cache import checksums
+from derivbench.spaces.space import Space
+
+
+def write_filtered(
+    listed: pd.DataFrame,
+    source: Path | None,
+    space: Space,
+    settings: Listing,
+    folding: Folding,
+    name: str,
+    target: Path,
+) -> None:
+    table = pa.Table.from_pandas(
+        prepare(listed, space, settings, folding, name), preserve_index=False
+    )
+    origin = {b"sha256": json.dumps(checksums(source) if source else {})}
+    with atomic.replacing(target) as draft:
+        pq.write_table(table.replace_schema_metadata(table.schema.metadata | origin), draft)
+
+
+def export_folds(filtered: Path, target: Path) -> None:
+    """A pair list of its own, which `fold_column: fold` reads back."""
+    pairs = pd.read_parquet(filtered)
+    with atomic.replacing(target) as draft:
+        pairs.loc[pairs["dropped"].isna(), [*KEY, "fold", "family"]].to_parquet(draft, index=False)

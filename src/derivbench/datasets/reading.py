@@ -1,0 +1,113 @@
+"""From a pair list in any form to one data frame of text."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from derivbench import limits, text
+from derivbench.datasets import formats, tables
+from derivbench.datasets.spec import Listing
+from derivbench.errors import InputError, unknown
+
+KEY = ["pattern", "base", "derived"]
+_SPREADSHEET_ERROR = re.compile(
+    r"#(NAME|NOM|NAAM|NAMN|¿NOMBRE|NOME)\?|#(REF|VALUE|WERT)!|Err:5\d\d"
+)
+
+
+def read_pairs(source: Path | pd.DataFrame, settings: Listing) -> pd.DataFrame:
+    """The columns pattern, base and derived, then the carried ones."""
+    if isinstance(source, Path):
+        name, table = str(source), _table(source, settings)
+    else:
+        name, table = "the pairs", tables.from_frame("the pairs", source, settings.columns)
+    pairs = _frame(name, table)
+    return _select(name, pairs, settings)
+
+
+def _table(path: Path, settings: Listing) -> tables.Table:
+    if settings.format == "folder" or path.is_dir():
+        return formats.folder(path)
+    data = text.read_bytes(path, settings.member)
+    if settings.format == "morphynet":
+        return formats.morphynet(path, text.decode(data))
+    analogies = settings.format is None and formats.is_analogies(text.decode(data[:4096]))
+    if analogies or settings.format == "analogy":
+        return formats.analogies(path, text.decode(data))
+    return tables.from_file(path, data, settings.sheet, settings.columns)
+
+
+def _frame(name: str, table: tables.Table) -> pd.DataFrame:
+    header = table.header
+    for column in filter(None, header):
+        if header.count(column) > 1:
+            raise InputError(f"{name}: two columns are called {column!r}; rename one")
+    places = [header.index(column) for column in KEY]
+    rows: list[list[str]] = []
+    for number, raw in table.rows:
+        cells = [tables.clean(cell) for cell in raw]
+        if not any(cells):
+            continue
+        cells += [""] * (len(header) - len(cells))
+        key = [cells[place] for place in places]
+        comment = cells[0].startswith("# ") and not all(key)
+        if comment or [cell.casefold() for cell in key] == KEY:
+            continue
+        if problem := _problem(key, [raw[p] for p in places if p < len(raw)], cells[len(header) :]):
+            raise InputError(f"{name}, line {number}: {problem}")
+        rows.append(cells[: len(header)])
+        if len(rows) > limits.PAIRS:
+            raise InputError(f"{name}: over the limit of {limits.PAIRS:,} pairs")
+    if not rows:
+        raise InputError(f"{name}: lists no pairs")
+    pairs = pd.DataFrame(rows, columns=header, dtype="str")
+    return pairs[KEY + [column for column in header if column and column not in KEY]]
+
+
+def _problem(key: list[str], raw: list[Any], beyond: list[str]) -> str | None:
+    for column, cell in zip(KEY, key, strict=True):
+        if _SPREADSHEET_ERROR.fullmatch(cell) or (column == "pattern" and cell.startswith("=-")):
+            return (
+                f"the {column} is {cell}: a spreadsheet took a label such as -ly for a formula. "
+                "Format the column as text, and type the label again"
+            )
+        if "\n" in cell or "\t" in cell:
+            return f"the {column} runs over a line or a tab; is a quote left open?"
+        if len(cell) > limits.WORD_BYTES:
+            return f"the {column} is over the limit of {limits.WORD_BYTES:,} characters"
+    if not all(key):
+        return f"the {KEY[key.index('')]} is empty; fill it in, or delete the row"
+    if converted := [cell for cell in raw if tables.is_converted(cell)]:
+        return f"a spreadsheet turned a word into {converted[0]}; format the column as text"
+    if any(beyond):
+        return "more cells than the header has; quote cells that hold the separator"
+    return None
+
+
+def _select(name: str, pairs: pd.DataFrame, settings: Listing) -> pd.DataFrame:
+    sizes = pairs["pattern"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    if settings.patterns is not None:
+        chosen = []
+        for wanted in map(tables.clean, settings.patterns):
+            # In MorphyNet, a bare affix stands for all its parts of speech.
+            bare = settings.format == "morphynet"
+            found = [p for p in sizes.index if wanted in (p, bare and p.rpartition(" ")[0])]
+            if not found:
+                raise InputError(f"{name}: {unknown('pattern', wanted, sizes.index)}")
+            chosen += found
+        sizes = sizes[sizes.index.isin(chosen)]
+    sizes = sizes[sizes >= (settings.min_pairs or 1)].iloc[: settings.largest]
+    if sizes.empty:
+        raise InputError(f"{name}: no pattern is left; check `patterns` and `min_pairs`")
+    return pairs[pairs["pattern"].isin(sizes.index)].reset_index(drop=True)
+
+
+def column(pairs: pd.DataFrame, name: str) -> str:
+    """The carried column that a setting names, whatever its letter case."""
+    for wanted in (f"input_{name}", name):
+        for present in pairs.columns:
+            if present.casefold() == tables.clean(wanted).casefold():
+                return str(present)
+    raise unknown("column", name, pairs.columns)

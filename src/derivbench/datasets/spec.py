@@ -1,0 +1,50 @@
+"""The settings of a dataset."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from derivbench.downloads.spec import Location
+from derivbench.settings import Language, Settings
+
+
+class Columns(Settings):
+    """What the file calls each column, or its place from 1 in a file without a header."""
+
+    pattern: PositiveInt | str = "pattern"
+    base: PositiveInt | str = "base"
+    derived: PositiveInt | str = "derived"
+    base_pos: PositiveInt | str | None = Field(None, description="Used with a tagged space.")
+    derived_pos: PositiveInt | str | None = None
+
+
+class Listing(Settings):
+    """How a pair list is read."""
+
+    format: Literal["table", "folder", "analogy", "morphynet"] | None = Field(
+        None, description="Recognised by itself, except morphynet."
+    )
+    member: str | None = Field(None, description="The file inside an archive.")
+    sheet: str | None = Field(None, description="The sheet of a workbook.")
+    columns: Columns = Columns()
+    tagged: bool = Field(False, description="Words are lemma_POS.")
+    patterns: list[str] | None = Field(None, description="Only these patterns.")
+    largest: PositiveInt | None = Field(None, description="Only this many patterns, by size.")
+    min_pairs: PositiveInt | None = Field(None, description="Only patterns that list this many.")
+    fold_column: str | None = Field(None, description="Take folds, or train and test, from here.")
+    min_coverage: float | None = Field(None, ge=0, le=1, description="Accept this share of pairs.")
+    rating: str | None = Field(None, description="A column of ratings to correlate with.")
+    breakdown: list[str] = Field([], description="Columns to break the scores down by.")
+
+
+class DatasetSpec(Listing):
+    language: Language
+    pairs: Location
+    edition_of: str | None = Field(None, description="The original that this list imitates.")
+    obtain: str = Field("", description="Where to get the file, if it cannot be downloaded.")
+    cite: str = ""
+
+
+class Folding(Settings):
+    folds: int = Field(10, ge=2, le=1000, description="Folds of the cross-validation.")
+    seed: int = Field(0, ge=0, description="Decides the folds and the resampling.")
