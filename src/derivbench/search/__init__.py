@@ -1,0 +1,1 @@
+"""Exact neighbors and ranks over a whole space, and the scalings that reorder them."""

@@ -1,0 +1,85 @@
+"""The cosine that every result is defined by: one fixed-order float64 sum over float32 rows."""
+
+import numpy as np
+
+from derivbench.compiled import frozen, inlined, kernel
+from derivbench.search.simd import address, exact_dot, exact_dots_4x3
+
+
+@inlined
+def cosine(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
+    return exact_dot(address(left, i), address(right, j), left.shape[1])[0]
+
+
+def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right.T` for unit rows. Unlike with BLAS, equal rows get equal values."""
+    if left.shape[1] != right.shape[1]:
+        raise ValueError(f"cannot compare {left.shape[1]} with {right.shape[1]} dimensions")
+    out = np.empty((len(left), len(right)))
+    _all_pairs(frozen(left, np.float32), frozen(right, np.float32), out)
+    return out
+
+
+def cosines_at(queries: np.ndarray, matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The cosine of query i with each of `matrix[rows[i]]`. A row of -1 gives -inf."""
+    if queries.shape != (len(rows), matrix.shape[1]) or rows.max(initial=-1) >= len(matrix):
+        raise ValueError("the queries and rows do not fit the matrix")
+    out = np.empty(rows.shape)
+    _chosen(frozen(queries, np.float32), frozen(matrix, np.float32), frozen(rows, np.int32), out)
+    return out
+
+
+def nearest(left: np.ndarray, right: np.ndarray, k: int) -> np.ndarray:
+    """For each row of `left`, the k rows of a small matrix with the highest cosine, then by row."""
+    best = np.empty((len(left), min(k, len(right))), np.int32)
+    step = max(4, (1 << 20) // len(right))
+    for start in range(0, len(left), step):
+        _select(cosines(left[start : start + step], right), best[start : start + step])
+    return best
+
+
+@inlined
+def insert(keys: np.ndarray, rows: np.ndarray, at: int, key: float, row: int) -> None:
+    """Offer a row to list `at`, which keeps the lowest keys in order, and ties by row."""
+    place = keys.shape[1]
+    while place > 0 and (
+        key < keys[at, place - 1] or (key == keys[at, place - 1] and row < rows[at, place - 1])
+    ):
+        if place < keys.shape[1]:
+            keys[at, place], rows[at, place] = keys[at, place - 1], rows[at, place - 1]
+        place -= 1
+    if place < keys.shape[1]:
+        keys[at, place], rows[at, place] = key, row
+
+
+@kernel
+def _select(values: np.ndarray, best: np.ndarray) -> None:
+    keys = np.full(best.shape, np.inf)
+    for i in range(values.shape[0]):
+        for j in range(values.shape[1]):
+            if -values[i, j] < keys[i, -1]:
+                insert(keys, best, i, -values[i, j], j)
+
+
+@kernel
+def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    height, width = out.shape
+    for first in range(0, width, 192):  # a stretch of `right` that stays in the cache
+        last = min(first + 192, width)
+        for i in range(0, height, 4):
+            for j in range(first, last, 3):
+                if i + 4 <= height and j + 3 <= last:
+                    block = exact_dots_4x3(address(left, i), address(right, j), left.shape[1])
+                    for n in range(12):
+                        out[i + n // 3, j + n % 3] = block[n]
+                else:
+                    for a in range(i, min(i + 4, height)):
+                        for b in range(j, min(j + 3, last)):
+                            out[a, b] = cosine(left, a, right, b)
+
+
+@kernel
+def _chosen(queries: np.ndarray, matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            out[i, j] = cosine(queries, i, matrix, rows[i, j]) if rows[i, j] >= 0 else -np.inf

@@ -1,0 +1,185 @@
+"""Exact ranks and top lists of single query vectors, under all affine scalings in one pass."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from derivbench import blas, cpus
+from derivbench.compiled import frozen, kernel
+from derivbench.search import screen
+from derivbench.search.cosine import cosine, cosines_at, insert
+from derivbench.search.scalings import Affine
+from derivbench.search.screen import WORTHWHILE, Coded, Tile, fetch, passing, room, spread
+from derivbench.search.simd import PANEL
+
+BLOCK = 64 * PANEL
+QUERIES = 768
+FEW = 24
+"""Fewer queries than this do not repay encoding the space."""
+MAX_THREADS = 32
+
+
+class Ranking(NamedTuple):
+    """For each scaling and query: the best answer's rank, and the top rows (-1 past the end)."""
+
+    ranks: np.ndarray
+    rows: np.ndarray
+    keys: np.ndarray
+
+
+class _Contest(NamedTuple):
+    """Queries and their running results. Arrays over scalings and queries are flat."""
+
+    queries: np.ndarray
+    excluded: np.ndarray
+    targets: np.ndarray  # the best answer's key; -inf where there is none
+    counts: np.ndarray
+    keys: np.ndarray
+    rows: np.ndarray
+
+
+class Index:
+    """A candidate set, ready to be searched under several scalings."""
+
+    def __init__(
+        self, unit: np.ndarray, rows: np.ndarray, scalings: Sequence[Affine], threads: int
+    ) -> None:
+        self.unit, self.scalings = frozen(unit, np.float32), scalings
+        self.threads = min(threads, MAX_THREADS)
+        # In this order, a block's candidates are favoured about equally, so that one gate per
+        # query and block is tight. The most favoured come first, to fill the top lists.
+        favour = sum(scaling.keys(0.5, rows) for scaling in scalings)
+        self.rows = rows[np.argsort(favour, kind="stable")]
+        self._terms = np.array([scaling.at(self.rows) for scaling in scalings])
+        self._blocks = cpus.spans(len(rows), BLOCK)
+        starts = [block.start for block in self._blocks]
+        self._widest = np.maximum.reduceat(self._terms[:, 0], starts, axis=1).T.copy()
+        self._lowest = np.minimum.reduceat(self._terms[:, 1], starts, axis=1).T.copy()
+
+    @cached_property
+    def encoded(self) -> tuple[screen.Frame | None, Coded]:
+        frame = screen.frame_of(self.unit, self.rows) if screen.int8_works() else None
+        return frame, screen.encode(self.unit, self.rows, frame, right=True, threads=self.threads)
+
+    def search(
+        self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
+    ) -> Ranking:
+        """`queries` are unit rows. `answers` holds rows of the candidate set, padded with -1."""
+        queries = frozen(queries, np.float32)
+        distances = np.maximum(1 - cosines_at(queries, self.unit, answers), 0)
+        keys = np.array([s.keys(distances, answers) for s in self.scalings])
+        targets = keys.min(axis=2, initial=np.inf)
+        targets[np.isinf(targets)] = -np.inf
+        if len(queries) < FEW and "encoded" not in vars(self):
+            frame, right = None, screen.encode(self.unit, self.rows, None, right=True)
+        else:
+            frame, right = self.encoded
+        shape = (len(self.scalings), len(queries))
+        result = Ranking(
+            np.zeros(shape, np.int64), np.empty((*shape, top), np.int32), np.empty((*shape, top))
+        )
+
+        def work(span: slice) -> None:
+            size = targets[:, span].size
+            contest = _Contest(
+                queries[span],
+                frozen(excluded[span], np.int32),
+                targets[:, span].flatten(),
+                np.zeros(size, np.int64),
+                np.full((size, top), np.inf),
+                np.full((size, top), -1, np.int32),
+            )
+            self._scan(contest, frame, right)
+            for whole, part in zip(
+                result, (contest.counts, contest.rows, contest.keys), strict=True
+            ):
+                whole[:, span] = part.reshape(whole[:, span].shape)
+
+        rounds = -(-len(queries) // (QUERIES * self.threads))
+        size = max(-(-len(queries) // max(rounds * self.threads, 1)), FEW)
+        with blas.single_threaded():
+            list(cpus.in_order(work, cpus.spans(len(queries), size), self.threads))
+        return result
+
+    def _scan(self, contest: _Contest, frame: screen.Frame | None, right: Coded) -> None:
+        everyone = slice(0, len(contest.queries))
+        left = screen.encode(contest.queries, np.arange(everyone.stop), frame, right=False)
+        sieve = screen.Screen(contest.queries, left, self.unit, right)
+
+        def visit(tile: Tile) -> int:
+            block = tile.first // BLOCK
+            limits = self._widest[block], self._lowest[block]
+            return _visit(self.unit, left, right, tile, self._terms, *limits, contest)
+
+        for block in self._blocks:
+            sieve.run(visit, everyone, block)
+
+
+@kernel
+def _visit(
+    unit: np.ndarray,
+    left: Coded,
+    right: Coded,
+    tile: Tile,
+    terms: np.ndarray,
+    widest: np.ndarray,
+    lowest: np.ndarray,
+    contest: _Contest,
+) -> int:
+    """Count the keys at or below each target, and keep the lowest ones."""
+    queries, excluded, targets, counts, keys, rows = contest
+    height, size, scalings = len(queries), unit.shape[1], len(terms)
+    hits, closed = room(tile), np.full(PANEL, np.inf, np.float32)
+    gates = np.empty(height, np.float32)
+    # Empty top lists take in many rows whichever screen is used.
+    budget = height * (
+        8 * keys.size // len(targets) * scalings // (1 + tile.first // BLOCK) + PANEL
+    )
+    for column in range(tile.first, tile.last, PANEL):
+        if (column - tile.first) % (8 * PANEL) == 0:
+            for i in range(height):
+                reach = -np.inf
+                for s in range(scalings):
+                    worst = max(targets[s * height + i], keys[s * height + i, -1])
+                    reach = max(reach, (worst - lowest[s]) * widest[s])
+                gates[i] = 1 - reach - 1e-6
+        count = passing(left, right, tile, column, height, size, gates, closed, hits)
+        doubtful = 0
+        for hit in range(count):
+            i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
+            if right.rows[j] == excluded[i]:
+                continue
+            near = max(1.0 - upper, 0.0)
+            far = max(1.0 - upper + spread(left, i, right, j, tile, size), 0.0)
+            doubt = False
+            for s in range(scalings):
+                at, best = s * height + i, near / terms[s, 0, j] + terms[s, 1, j]
+                doubt |= best <= keys[at, -1]
+                doubt |= (best <= targets[at]) & (
+                    targets[at] < far / terms[s, 0, j] + terms[s, 1, j]
+                )
+            if doubt:
+                if doubtful < 8:
+                    fetch(unit, right.rows[j])
+                hits.left[doubtful], hits.right[doubtful] = i, j
+                doubtful += 1
+            else:
+                for s in range(scalings):
+                    at = s * height + i
+                    counts[at] += far / terms[s, 0, j] + terms[s, 1, j] <= targets[at]
+        for hit in range(doubtful):
+            if hit + 8 < doubtful < 4 * PANEL:
+                fetch(unit, right.rows[hits.right[hit + 8]])
+            i, j = hits.left[hit], hits.right[hit]
+            distance = max(1 - cosine(queries, i, unit, right.rows[j]), 0.0)
+            for s in range(scalings):
+                at, key = s * height + i, distance / terms[s, 0, j] + terms[s, 1, j]
+                counts[at] += key <= targets[at]
+                if key <= keys[at, -1]:
+                    insert(keys, rows, at, key, right.rows[j])
+        budget += height * PANEL // WORTHWHILE - doubtful
+        if budget < 0 and not tile.product.size:
+            return column + PANEL
+    return tile.last

@@ -1,0 +1,192 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+import derivbench
+from derivbench import cpus
+from derivbench.compiled import frozen
+from derivbench.search import neighbors, ranks, screen, shards, simd
+from derivbench.search.cosine import cosines, cosines_at
+from derivbench.search.scalings import Affine
+from derivbench.spaces.space import Geometry
+
+KINDS = [
+    "random",
+    "anisotropic",
+    "huge",
+    "near-duplicates",
+    "duplicates",
+    "ties",
+    "identical",
+    "signs",
+]
+
+
+def awkward(kind, count, size, seed):
+    random = np.random.default_rng(seed)
+    vectors = random.standard_normal((count, size))
+    copies = random.integers(count // 20 + 1, size=count)
+    return {
+        "random": vectors,
+        "anisotropic": vectors + 20 * random.standard_normal(size),
+        "huge": vectors * np.where(np.arange(size) < 2, 100, 1),
+        "near-duplicates": vectors[copies] + 1e-4 * vectors,
+        "duplicates": vectors[copies],
+        "ties": np.eye(size)[random.integers(size, size=count)],
+        "identical": np.tile(vectors[0], (count, 1)),
+        "signs": np.sign(vectors),
+    }[kind].astype(np.float32)
+
+
+spaces = st.builds(
+    awkward, st.sampled_from(KINDS), st.integers(2, 200), st.integers(1, 70), st.integers(0, 999)
+)
+
+
+def assert_neighbors(vectors, k, found):
+    indices, values = reference.neighbors(reference.unit(vectors), k)
+    np.testing.assert_array_equal(found[0], indices)
+    np.testing.assert_allclose(found[1], values, atol=1e-14, rtol=0)
+
+
+@given(spaces, st.integers(1, 30))
+def test_neighbors_match_the_reference(vectors, k):
+    assert_neighbors(vectors, k, derivbench.nearest_neighbors(vectors, k))
+
+
+@pytest.mark.parametrize("int8", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
+def test_neighbors_over_many_blocks(kind, int8, monkeypatch):
+    monkeypatch.setattr(neighbors, "BLOCK", 128)
+    if not int8:
+        monkeypatch.setattr(screen, "int8_works", lambda: False)
+    vectors = awkward(kind, 1300, 50, 1)
+    assert_neighbors(vectors, 7, derivbench.nearest_neighbors(vectors, 7))
+
+
+@given(spaces, st.integers(1, 20), st.sampled_from([1, 2, 8, 18]), st.integers(1, 3))
+def test_shards_merge_to_the_table_of_each_candidate_set(tmp_path, vectors, k, count, sets):
+    unit = reference.unit(vectors)
+    groups = (np.arange(len(unit)) % (sets + 1) - 1).astype(np.int8)
+    geometry = Geometry(unit.astype(np.float32), np.ones(len(unit)), groups)
+    parts = [tmp_path / f"{number}.npy" for number in range(count)]
+    for number, part in enumerate(parts):
+        shards.write_shard(geometry, k, number, count, part, 2)
+    shards.merge(parts, len(unit), k, tmp_path / "table.npy")
+    table = shards.read_table(tmp_path / "table.npy")
+    assert (table.indices[groups < 0] == -1).all()
+    for rows in geometry.candidate_sets().values():
+        expected = rows[reference.neighbors(unit[rows], k)[0]]
+        np.testing.assert_array_equal(table.indices[rows, : expected.shape[1]], expected)
+        assert (table.indices[rows, expected.shape[1] :] == -1).all()
+
+
+@pytest.mark.parametrize("count", [2, 8, 18, 32])
+def test_shards_cover_each_pair_of_stripes_once(count):
+    tiles = [
+        t for a, b, meet in shards.layout(count) for t in ([(a, b)] if meet else [(a, a), (b, b)])
+    ]
+    stripes = max(map(max, tiles)) + 1
+    assert len(shards.layout(count)) == count
+    assert sorted(tiles) == [(a, b) for a in range(stripes) for b in range(a, stripes)]
+
+
+@pytest.mark.parametrize("queries", [5, 90])
+@pytest.mark.parametrize("kind", KINDS)
+def test_ranks_and_top_lists_over_many_blocks(kind, queries, monkeypatch):
+    monkeypatch.setattr(ranks, "BLOCK", 256)
+    random = np.random.default_rng(2)
+    unit = reference.unit(awkward(kind, 3000, 40, 2))
+    bases = random.integers(3000, size=queries)
+    asked = reference.unit(unit[bases] + 0.05 * random.standard_normal((queries, 40)))
+    answers = (bases[:, None] + random.integers(1, 3000, (queries, 2))) % 3000
+    forms = [
+        Affine(),
+        Affine(random.uniform(0.3, 1, 3000)),
+        Affine(offset=random.uniform(-0.2, 0.2, 3000)),
+    ]
+    found = ranks.Index(unit, np.arange(3000), forms, 2).search(asked, bases, answers, 6)
+    for at, form in enumerate(forms):
+        for n, query in enumerate(asked):
+            keys = np.maximum(1 - reference.cosines(unit, query), 0) / form.divisor + form.offset
+            order = np.argsort(keys, kind="stable")
+            assert found.ranks[at, n] == reference.rank(keys, bases[n], answers[n])
+            assert found.rows[at, n].tolist() == order[order != bases[n]][:6].tolist()
+
+
+@pytest.mark.skipif(not simd.INT8_LANES, reason="this CPU has no int8 dot product")
+@given(st.sampled_from(KINDS), st.sampled_from([1, 2, 3, 17, 300, 1024, 4096]), st.integers(0, 99))
+def test_int8_bounds_enclose_every_cosine(kind, size, seed):
+    assert screen.int8_works()
+    unit, rows = reference.unit(awkward(kind, 64, size, seed)), np.arange(64)
+    matrix = frozen(unit, np.float32)
+    frame = screen.frame_of(matrix, rows)
+    left, right = (screen.encode(matrix, rows, frame, right=side) for side in (False, True))
+    tile = screen.Tile(0, 64, 0, 64, screen.NO_PRODUCT)
+    hits, gates = screen.room(tile), np.full(64, -np.inf, np.float32)
+    assert screen.passing(left, right, tile, 0, 64, size, gates, gates, hits) == 64 * 64
+    excess = hits.upper.reshape(64, 64) - unit @ unit.T
+    assert (excess >= 0).all()
+    assert (excess <= 2 * (left.radius[:, None] + right.radius)).all()
+
+
+def test_a_saturating_product_turns_int8_off(monkeypatch):
+    honest = screen.passing
+
+    def saturating(*arguments):
+        count = honest(*arguments)
+        arguments[-1].upper[:count] *= 0.5
+        return count
+
+    monkeypatch.setattr(screen, "passing", saturating)
+    assert not screen.int8_works.__wrapped__()
+
+
+@pytest.mark.skipif(not simd.INT8_LANES, reason="needs an x86 CPU that can pose as older ones")
+@pytest.mark.parametrize(("features", "lanes"), [("+avx2,+fma", 0), ("+avx2,+fma,+avxvnni", 8)])
+def test_other_cpus_give_the_same_bits(features, lanes, tmp_path):
+    if lanes and not simd.llvm.get_host_cpu_features().get("avxvnni"):
+        pytest.skip("this CPU has no AVX-VNNI")
+    vectors = awkward("random", 2500, 37, 3)
+    np.save(tmp_path / "in.npy", vectors)
+    script = f"""
+import numpy as np, derivbench
+from derivbench.search import screen, simd
+assert simd.INT8_LANES == {lanes} and screen.int8_works() == {bool(lanes)}
+np.savez("out", *derivbench.nearest_neighbors(np.load("in.npy"), 5))
+"""
+    posing = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=posing, check=True)
+    theirs = np.load(Path(tmp_path, "out.npz"))
+    for name, ours in zip(theirs, derivbench.nearest_neighbors(vectors, 5), strict=True):
+        np.testing.assert_array_equal(theirs[name], ours)
+
+
+@given(spaces)
+def test_a_cosine_does_not_depend_on_its_block(vectors):
+    unit = reference.unit(vectors)
+    every = np.tile(np.arange(len(unit)), (len(unit), 1))
+    np.testing.assert_array_equal(cosines(unit, unit), cosines_at(unit, unit, every))
+
+
+@pytest.mark.parametrize(
+    ("matrix", "k", "message"),
+    [([[1, np.nan], [1, 2]], 1, "row 0"), ([1, 2], 1, "matrix"), ([[1], [2]], 0, "at least 1")],
+)
+def test_bad_matrices_are_refused(matrix, k, message):
+    with pytest.raises(derivbench.InputError, match=message):
+        derivbench.nearest_neighbors(matrix, k)
+
+
+def test_threads_never_exceed_the_cpus():
+    script = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+    script += "from derivbench import cpus; print(cpus.usable(64))"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"1"
+    assert cpus.usable(10_000) <= os.cpu_count()
