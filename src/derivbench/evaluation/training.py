@@ -1,0 +1,164 @@
+"""Running methods fold by fold. Test answers never enter this module's calls to a method."""
+
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+import pyarrow as pa
+
+from derivbench import atomic, blas, cpus, progress
+from derivbench.errors import InputError
+from derivbench.methods.contract import Bases, Fold, Method, Scoring, Training, Vectors
+from derivbench.spaces.unit import to_unit
+
+BYTES_PER_THREAD = 150 << 20
+BATCH = 2048  # test bases in one call of a method
+
+
+class Items(NamedTuple):
+    """The pairs that are scored, by rows, in an order that owes nothing to spelling."""
+
+    pair: np.ndarray  # the place in the filtered pair list
+    pattern: np.ndarray
+    base: np.ndarray
+    answers: np.ndarray  # padded with -1; the first one is trained on
+    fold: np.ndarray
+
+    def folds(self) -> list[int]:
+        return sorted(set(self.fold[self.fold >= 0].tolist()))
+
+
+class Task(NamedTuple):
+    """One method's answer for some test pairs of one pattern and fold."""
+
+    method: str
+    items: np.ndarray
+    scoring: Scoring
+    exemplars: np.ndarray | None  # items
+    training: np.ndarray | None  # its predictions for the training bases
+
+
+def items_of(pairs: pa.Table) -> Items:
+    columns = pairs.select(["pattern", "base_row", "answer_rows", "fold", "dropped"]).to_pydict()
+    kept = np.flatnonzero([reason is None for reason in columns["dropped"]])
+    width = max(len(columns["answer_rows"][at]) for at in kept)
+    answers = np.array(
+        [(columns["answer_rows"][at] + [-1] * width)[:width] for at in kept], np.int32
+    )
+    pattern, base, fold = (
+        np.array(columns[name])[kept] for name in ("pattern", "base_row", "fold")
+    )
+    pattern = np.unique(pattern, return_inverse=True)[1]
+    order = np.lexsort((answers[:, 0], base, pattern))
+    return Items(kept[order], pattern[order], base[order], answers[order], fold[order])
+
+
+def fold_of(
+    space: Vectors, items: Items, training: np.ndarray, seed: int
+) -> tuple[Fold, list[np.ndarray]]:
+    """The fold that trains on the items marked in `training`, and each pattern's items in it."""
+    members = [
+        np.flatnonzero(training & (items.pattern == p)) for p in range(items.pattern.max() + 1)
+    ]
+    rows = np.column_stack([items.base, items.answers[:, 0]])
+    return Fold(space, [rows[own] for own in members], seed), members
+
+
+def train(
+    space: Vectors,
+    items: Items,
+    methods: Sequence[Method],
+    seed: int,
+    threads: int,
+    with_training: bool = False,
+) -> Iterator[list[Task]]:
+    """The tasks of each fold in turn."""
+    groups = space.geometry.groups[items.answers[:, 0]]
+
+    def one_fold(number: int) -> list[Task]:
+        fold, members = fold_of(space, items, items.fold != number, seed)
+        tasks = []
+        for pattern, own in enumerate(members):
+            known = fold[pattern]
+            tested = (items.fold == number) & (items.pattern == pattern)
+            parts = [
+                np.flatnonzero(tested & (groups == group)) for group in np.unique(groups[tested])
+            ]
+            for chosen in (part[span] for part in parts for span in cpus.spans(len(part), BATCH)):
+                test = Bases(space, items.base[chosen])
+                tasks += [task(m, known, test, chosen, own, with_training) for m in methods]
+        return tasks
+
+    numbers = items.folds()
+    threads = min(
+        threads, 1 + space.unit.nbytes // 2 // BYTES_PER_THREAD + (len(space.unit) > 1000)
+    )
+    with blas.single_threaded():
+        yield from progress.counted(
+            cpus.in_order(one_fold, numbers, threads), "training", len(numbers)
+        )
+
+
+def task(
+    method: Method,
+    known: Training,
+    test: Bases,
+    tested: np.ndarray,
+    trained: np.ndarray,
+    with_training: bool,
+) -> Task:
+    """`tested` and `trained` are the items behind `test` and `known`."""
+    scoring, training = _apply(method, known, test), None
+    if with_training and not scoring.combine and "isf" not in method.skip:
+        training = _apply(method, known, Bases(known.space, known.base_rows)).queries
+    shown = None if scoring.exemplars is None else trained[scoring.exemplars]
+    return Task(method.name, tested, scoring, shown, training)
+
+
+def _apply(method: Method, known: Training, test: Bases) -> Scoring:
+    """Call a method, and check its answer."""
+    answer = method.predict(known, test)
+    scoring = answer if isinstance(answer, Scoring) else Scoring(answer)
+    queries, size = np.asarray(scoring.queries), known.space.unit.shape[1]
+    expected = (len(test), *queries.shape[1:2][: bool(scoring.combine)], size)
+    if queries.shape != expected or queries.dtype.kind not in "fiu":
+        raise InputError(
+            f"method {method.name} returned {queries.dtype} {queries.shape}, not {expected}"
+        )
+    if scoring.combine and scoring.bias:
+        raise InputError(f"method {method.name}: put the bias inside `combine`")
+    unit, lengths = to_unit(queries.reshape(-1, size))
+    if not np.isfinite(lengths).all():
+        raise InputError(f"method {method.name} predicted NaN or infinity")
+    return replace(scoring, queries=unit.reshape(queries.shape))
+
+
+def _large(space: Vectors) -> list[Any]:
+    return [space, space.geometry, space.unit, space.lengths, *(space.neighbors or ())]
+
+
+def save(folds: Iterable[list[Task]], space: Vectors, path: Path) -> None:
+    """Closures may hold on to the space. It is written as a reference, and put back by `load`."""
+    places = {id(value): place for place, value in enumerate(_large(space))}
+
+    class Pickler(cloudpickle.Pickler):
+        def persistent_id(self, value: Any) -> int | None:
+            return places.get(id(value))
+
+    with atomic.replacing(path) as draft, open(draft, "wb") as file:
+        for tasks in folds:
+            Pickler(file).dump(tasks)
+
+
+def load(path: Path, space: Vectors) -> Iterator[list[Task]]:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, place: int) -> Any:
+            return _large(space)[place]
+
+    with open(path, "rb") as file:
+        while file.peek(1):
+            yield Unpickler(file).load()

@@ -1,0 +1,58 @@
+"""Analogy solvers, as in gensim and vecto. Their example pairs are the nearest training pairs."""
+
+import numpy as np
+
+from derivbench.methods.additive import SHOWN, summed_offsets
+from derivbench.methods.contract import Bases, Scoring, Training, method
+
+
+@method("3cosadd<k>", k=1)
+def three_cos_add(train: Training, test: Bases, k: int) -> Scoring:
+    """cos(y, b + Σ (dᵢ − bᵢ)) over k exemplars, by default one (Mikolov et al. 2013)."""
+    exemplars = train.nearest(test, k)
+    return Scoring(test.base + summed_offsets(train, exemplars), exemplars=exemplars[:, :SHOWN])
+
+
+@method("3cosmul<k>", k=1)
+def three_cos_mul(train: Training, test: Bases, k: int) -> Scoring:
+    """s(y, b) Π s(y, dᵢ) / (Π s(y, bᵢ) + ε), s = (1 + cos) / 2 (Levy and Goldberg 2014)."""
+    exemplars = train.nearest(test, k)
+    terms = [test.base[:, None], train.derived[exemplars], train.base[exemplars]]
+    positive = 1 + exemplars.shape[1]
+
+    def combine(cosines: np.ndarray) -> np.ndarray:
+        shifted = (1 + cosines) / 2
+        return shifted[:positive].prod(axis=0) / (shifted[positive:].prod(axis=0) + 1e-6)
+
+    return Scoring(np.hstack(terms), combine, exemplars=exemplars[:, :SHOWN])
+
+
+@method("pairdistance")
+def pair_distance(train: Training, test: Bases) -> Scoring:
+    """cos(y − b, d₁ − b₁) for the nearest exemplar (Levy and Goldberg 2014)."""
+    exemplars = train.nearest(test, 1)
+    offset = summed_offsets(train, exemplars)
+    start = (test.base * offset).sum(axis=1) / np.maximum(np.linalg.norm(offset, axis=1), 1e-12)
+
+    def combine(cosines: np.ndarray, start: np.ndarray) -> np.ndarray:
+        return (cosines[0] - start) / np.sqrt(np.maximum(2 - 2 * cosines[1], 1e-6))
+
+    return Scoring(np.stack([offset, test.base], axis=1), combine, (start,), exemplars=exemplars)
+
+
+@method("lrcos")
+def lr_cos(train: Training, test: Bases) -> Scoring:
+    """P(y is a derived word) · cos(y, b), P by logistic regression (Drozd et al. 2016)."""
+    from sklearn.linear_model import LogisticRegression
+
+    noise = train.space.unit[train.random().integers(len(train.space.unit), size=len(train))]
+    words = np.vstack([train.derived, train.base, noise])
+    model = LogisticRegression(class_weight="balanced").fit(
+        words, np.arange(len(words)) < len(train)
+    )
+    weights, length, intercept = model.coef_[0], np.linalg.norm(model.coef_), model.intercept_[0]
+
+    def combine(cosines: np.ndarray) -> np.ndarray:
+        return cosines[1] / (1 + np.exp(-length * cosines[0] - intercept))
+
+    return Scoring(np.stack(np.broadcast_arrays(weights, test.base), axis=1), combine)

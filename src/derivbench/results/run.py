@@ -1,0 +1,77 @@
+"""The description of a run, from which its results are assembled. It is stored as run.json."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+FORMAT = 1
+REFERENCE = ("bestadd5", "ls15")
+"""The study's best configuration, which every other is tested against."""
+
+
+class Meeting(BaseModel):
+    """One dataset with one space."""
+
+    dataset: str
+    space: str
+    language: str = ""
+    edition_of: str | None = None
+    rating: str | None = None
+    breakdown: list[str] = []
+    note: str = ""
+    cite: list[str] = []
+
+
+class Run(BaseModel):
+    format: int = FORMAT
+    meetings: list[Meeting]
+    methods: list[str]
+    scalings: list[str]
+    seed: int
+    equal_terms: bool = False
+    skips: dict[str, dict[str, str]] = {}
+    configuration: dict[str, Any] = {}
+    # Filled in when the tables are written:
+    versions: dict[str, str] = {}
+    spaces: dict[str, dict[str, Any]] = {}
+    datasets: dict[str, dict[str, str]] = {}
+    hubness: dict[str, list[dict[str, Any]]] = {}
+    claims: list[dict[str, Any]] = []
+
+    def label(self, dataset: str, space: str) -> str:
+        """The space is named only where the dataset meets several."""
+        several = sum(meeting.dataset == dataset for meeting in self.meetings) > 1
+        return f"{dataset} / {space}" if several else dataset
+
+
+TABLES = [
+    "predictions.parquet",
+    "dropped.parquet",
+    "run.json",
+    "tables/scores.tsv",
+    "tables/main.md",
+    "tables/main.tex",
+    "tables/all.md",
+    "tables/significance.tsv",
+    "tables/patterns.md",
+    "tables/patterns.parquet",
+    "tables/breakdown.md",
+    "tables/breakdown.parquet",
+    "tables/ratings.tsv",
+    "tables/dropped.md",
+    "tables/hubness.tsv",
+]
+
+
+def figure_names(meetings: list[Meeting], hubness: bool, sweep: bool) -> list[str]:
+    kinds = ["methods", "recall", "patterns", *(["sweep"] if sweep else [])]
+    names = [f"{kind}/{m.dataset}/{m.space}" for kind in kinds for m in meetings]
+    return names + [
+        f"hubness/{space}" for space in dict.fromkeys(m.space for m in meetings) if hubness
+    ]
+
+
+def where(folder: Path) -> str:
+    names = ("report.html", "tables", "figures", "predictions.parquet")
+    return "Results: " + ", ".join(str(folder / name) for name in names if (folder / name).exists())

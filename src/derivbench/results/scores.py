@@ -1,0 +1,77 @@
+"""The tables of scores, as data frames."""
+
+import numpy as np
+import pandas as pd
+
+from derivbench.datasets.reading import column
+from derivbench.evaluation import metrics, statistics
+from derivbench.results.outcome import Outcome
+
+KEYS = ["dataset", "space", "method", "scaling"]
+
+
+def overall(outcome: Outcome, intervals: bool = True) -> pd.DataFrame:
+    frame, tested = outcome.keys(), outcome.tested
+    frame["pairs"], frame["coverage"] = len(tested), outcome.listed["dropped"].isna().mean()
+    frame[metrics.NAMES] = metrics.scores(
+        outcome.ranks, outcome.patterns, np.ones((1, len(tested)))
+    )[0]
+    frame["candidates"] = round(tested["candidates"].mean())
+    frame["patterns"] = tested["pattern"].nunique()
+    if intervals:
+        ends = statistics.interval(outcome.resampled)
+        for at, name in enumerate(metrics.NAMES):
+            frame[f"{name}_low"], frame[f"{name}_high"] = ends[:, :, at]
+    return frame
+
+
+def by_pattern(outcome: Outcome) -> pd.DataFrame:
+    frame = _by(outcome, "pattern").drop(columns="column").rename(columns={"value": "pattern"})
+    covered = outcome.listed["dropped"].isna().groupby(outcome.listed["pattern"]).mean()
+    frame.insert(6, "coverage", frame["pattern"].map(covered))
+    return frame
+
+
+def breakdowns(outcome: Outcome) -> pd.DataFrame:
+    parts = [_by(outcome, column(outcome.tested, name)) for name in outcome.meeting.breakdown]
+    return pd.concat(parts) if parts else _by(outcome, "fold").iloc[:0]
+
+
+def _by(outcome: Outcome, name: str) -> pd.DataFrame:
+    """Means over the pairs that have each value."""
+    groups = outcome.tested.groupby(name).indices
+    frame = pd.concat([outcome.keys()] * len(groups), ignore_index=True)
+    each = len(outcome.configurations)
+    frame["column"], frame["value"] = name, np.repeat([str(value) for value in groups], each)
+    frame["pairs"] = np.repeat([len(own) for own in groups.values()], each)
+    frame[metrics.PER_PATTERN] = np.vstack(
+        [
+            metrics.of_pairs(outcome.ranks[:, own], np.ones((1, len(own))))[0]
+            for own in groups.values()
+        ]
+    )
+    return frame
+
+
+def ratings(outcome: Outcome) -> pd.DataFrame:
+    """Spearman's ρ between a rating and the cosine of the predicted with the real vector."""
+    rows = []
+    if outcome.meeting.rating:
+        cells = outcome.tested[column(outcome.tested, outcome.meeting.rating)]
+        rated = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
+        for (method, _), cosines in zip(outcome.configurations, outcome.cosines, strict=True):
+            both = pd.DataFrame({"rating": rated, "cosine": cosines}).dropna()
+            if len(both) > 2:
+                rho = both.corr("spearman").iloc[0, 1]
+                rows.append(
+                    (outcome.meeting.dataset, outcome.meeting.space, method, len(both), rho)
+                )
+    return pd.DataFrame(rows, columns=[*KEYS[:3], "pairs", "spearman"]).drop_duplicates(KEYS[:3])
+
+
+def dropped(outcome: Outcome) -> pd.DataFrame:
+    gone = outcome.listed.loc[
+        outcome.listed["dropped"].notna(), ["pattern", "base", "derived", "dropped"]
+    ]
+    named = gone.assign(dataset=outcome.meeting.dataset, space=outcome.meeting.space)
+    return named[[*KEYS[:2], *gone.columns]].rename(columns={"dropped": "reason"})

@@ -1,0 +1,79 @@
+"""Which differences in the headline score are tested, and their corrected p values."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from derivbench.evaluation import statistics
+from derivbench.results.outcome import Configuration, Outcome
+from derivbench.results.run import REFERENCE, Run
+from derivbench.results.scores import KEYS
+
+COLUMNS = [*KEYS, *(f"other_{key}" for key in KEYS[1:]), "difference", "p", "p_holm", "significant"]
+Side = tuple[Outcome, Configuration]
+
+
+def table(outcomes: Sequence[Outcome], run: Run) -> pd.DataFrame:
+    frames = []
+    for dataset in dict.fromkeys(outcome.meeting.dataset for outcome in outcomes):
+        own = [outcome for outcome in outcomes if outcome.meeting.dataset == dataset]
+        contests = [(outcome, list(_within(outcome))) for outcome in own]
+        if run.equal_terms:
+            contests += [(a, list(_between(a, b))) for a, b in combinations(own, 2)]
+        # Enough flips that the smallest possible p stays well clear of Holm's strictest bar.
+        flips = max(statistics.FLIPS, 100 * sum(len(sides) for _, sides in contests))
+        rows = []
+        for outcome, sides in contests:
+            if sides:
+                gaps = np.array([a.shares(x) - b.shares(y) for (a, x), (b, y) in sides])
+                p = statistics.permutation_test(gaps, outcome.families, run.seed, flips)
+                rows += [
+                    (dataset, a.meeting.space, *x, b.meeting.space, *y, gap, chance)
+                    for ((a, x), (b, y)), gap, chance in zip(
+                        sides, gaps.sum(axis=1), p, strict=True
+                    )
+                ]
+        frame = pd.DataFrame(rows, columns=COLUMNS[:-2])
+        frame["p_holm"] = statistics.holm(frame["p"].to_numpy(float))
+        frame["significant"] = frame["p_holm"] < statistics.LEVEL
+        frames.append(frame)
+    return pd.concat(frames, ignore_index=True)
+
+
+def _within(outcome: Outcome) -> Iterator[tuple[Side, Side]]:
+    present, seen = outcome.configurations, set()
+    for method, scaling in present:
+        for other in (("baseline", scaling), ("avgadd", scaling), (method, "none"), REFERENCE):
+            contest = frozenset([(method, scaling), other])
+            if other in present and len(contest) == 2 and contest not in seen:
+                seen.add(contest)
+                yield (outcome, (method, scaling)), (outcome, other)
+
+
+def _between(a: Outcome, b: Outcome) -> Iterator[tuple[Side, Side]]:
+    same = ["pattern", "base", "derived", "fold", "family"]
+    assert a.tested[same].equals(b.tested[same]), "equal terms must give equal pairs and folds"
+    return (((a, key), (b, key)) for key in a.configurations if key in b.configurations)
+
+
+class Verdicts:
+    """Looking a test up, from either side."""
+
+    def __init__(self, tests: pd.DataFrame) -> None:
+        self._found = {}
+        for dataset, *sides, gap, _, p, _ in tests[COLUMNS].itertuples(index=False):
+            self._found[dataset, *sides] = gap, p
+            self._found[dataset, *sides[3:], *sides[:3]] = -gap, p
+
+    def of(
+        self, dataset: str, space: str, one: Configuration, other: Configuration
+    ) -> tuple[float, float] | None:
+        """The difference and its corrected p, if the two were tested."""
+        return self._found.get((dataset, space, *one, space, *other))
+
+    def sign(self, dataset: str, space: str, one: Configuration, other: Configuration) -> int:
+        """1 or -1 for a significant difference, else 0."""
+        gap, p = self.of(dataset, space, one, other) or (0, 1)
+        return int(np.sign(gap)) if p < statistics.LEVEL else 0
