@@ -1,0 +1,89 @@
+# The spaces and datasets that every project knows. Your own go into config.yaml.
+spaces:
+  de_core_news_lg:
+    language: de
+    note: fastText, so these vectors carry some spelling
+    cite: "Explosion, spaCy model de_core_news_lg 3.8.0; its vectors are CC0."
+    vectors:
+      sources:
+        - {huggingface: spacy/de_core_news_lg, folder: vocab}
+        - {conda: spacy-model-de_core_news_lg, version: 3.8.0, folder: vocab}
+      files:
+        key2row: 6363ec7229ccb6a9f7fb5703316f39b80458245c8ade70208a353066a61bee25
+        strings.json: fdc2beecd7751f3ca9734dec05a1dbc4f48192861d095b0245a60fd8c7e5d5f1
+        vectors: b02fcd2a73789f79b64fab0f1df5635d4560ec229971d3d343789675c53d6b69
+  en_core_web_lg:
+    language: en
+    cite: "Explosion, spaCy model en_core_web_lg 3.8.0; its vectors are CC0."
+    vectors:
+      sources:
+        - {huggingface: spacy/en_core_web_lg, folder: vocab}
+        - {conda: spacy-model-en_core_web_lg, version: 3.8.0, folder: vocab}
+      files:
+        key2row: c8163b927a234a675074bb38ce62c17a57182998dc83fb9275d35500559a582a
+        strings.json: efd814b36290d2513b683c924571d9e3b25bf6c60bb89c13cb8c3436d2cb6cfa
+        vectors: dd82f972c4fca3d440c505cdd94c88efdded56457cc86851d584b751f7dea673
+
+datasets:
+  pv-open:
+    language: de
+    embedded: pv-open.tsv
+    edition_of: pv
+    cite: &morphynet >-
+      Batsuren, Bella and Giunchiglia (2021), MorphyNet, made from Wiktionary; CC BY-SA 3.0.
+  kisselew-open:
+    language: de
+    embedded: kisselew-open.tsv
+    edition_of: kisselew
+    cite: *morphynet
+  lazaridou-open:
+    language: en
+    embedded: lazaridou-open.tsv
+    edition_of: lazaridou
+    cite: *morphynet
+
+  pv:
+    language: de
+    pairs: data/pv.tsv
+    cite: Köper, Schulte im Walde, Kisselew and Padó (*SEM 2016), German particle verbs.
+    obtain: >-
+      Get the particle verbs from IMS Stuttgart at
+      https://www.ims.uni-stuttgart.de/data/pv-deriv-dataset (free for non-commercial use) and save
+      them there, or set datasets.pv.pairs. docs/datasets.md shows how to describe their layout.
+      pv-open is an open edition.
+  kisselew:
+    language: de
+    pairs: data/kisselew.tsv
+    cite: Kisselew, Padó, Palmer and Šnajder (IWCS 2015).
+    obtain: >-
+      Ask the authors of Kisselew, Padó, Palmer and Šnajder (IWCS 2015) for their pairs and save
+      them there, or set datasets.kisselew.pairs. docs/datasets.md shows how to describe their
+      layout. kisselew-open is an open edition.
+  lazaridou: &lazaridou
+    language: en
+    cite: Lazaridou, Marelli, Zamparelli and Baroni (ACL 2013), made from CELEX.
+    pairs:
+      url: https://raw.githubusercontent.com/leezu/gluon-nlp/0e8c22cc85222540646eff23cddade090b4c93b9/scripts/word_embeddings/datasets/affix_complete_set.txt
+      sha256: 49955c6ac2087d9d13488847b57ca0df54c51f08044862ccd39c25d280ee1746
+    columns: {pattern: affix, base: stem, base_pos: stemPOS, derived_pos: derivedPOS}
+    rating: relatedness_score
+    breakdown: [relatedness_class]
+  lazaridou-split:
+    <<: *lazaridou
+    fold_column: type
+  derivbase:
+    language: de
+    cite: Zeller, Šnajder and Padó (2013), DErivBase; CC BY-SA 3.0.
+    pairs:
+      url: https://raw.githubusercontent.com/jsnajder/derivsem/dbae8f7980d1a67524256d702454d69fec7eda10/data/pairs-all.txt
+      sha256: 7860ee73ed01c5a0629dec13111e257bb1fdadbb43ed03fb43f4f98fc471ad5e
+    columns: {base: word1, derived: word2}
+    tagged: true
+  morphynet-de:
+    language: de
+    cite: *morphynet
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/deu/deu.derivational.v1.tsv
+      sha256: 21a5fb2432e14fd995cc3ce1b44fef0f975c25c2e8368232df006395cf97033c
+    format: morphynet
+    largest: 30

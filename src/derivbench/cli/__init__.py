@@ -1,0 +1,36 @@
+"""The command line. Each command imports what it needs when it runs, so `--help` is instant."""
+
+import argparse
+import os
+import sys
+
+from derivbench import __version__
+from derivbench.cli import evaluate, listing, predict
+from derivbench.errors import InputError, explained
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["run"]:
+        from derivbench.workflow.runner import command
+
+        os.execv(sys.executable, command(arguments[1:]))
+    parser = argparse.ArgumentParser(
+        prog="derivbench", description="How well do word vectors capture derivation?"
+    )
+    parser.add_argument("--version", action="version", version=f"derivbench {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
+    for module in (evaluate, predict, listing):
+        module.add_to(commands)
+    options = parser.parse_args(predict.with_pattern_joined(arguments))
+    try:
+        return options.run(options) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"derivbench: error: {explained(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""The configuration, and what connects Snakemake's rules to the library."""

@@ -1,0 +1,126 @@
+"""The configuration: the catalogue, merged with the user's entries, and the selection."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+
+from derivbench import bundle, limits
+from derivbench.datasets.spec import DatasetSpec, Folding
+from derivbench.errors import InputError, unknown
+from derivbench.methods.registry import STUDY
+from derivbench.settings import Name, Settings
+from derivbench.spaces.spec import SpaceSpec
+
+FILES = ("config/config.yaml", "config.yaml")
+"""Looked for in the working folder; the first one found is used."""
+
+Names = Annotated[
+    list[Name],
+    BeforeValidator(
+        lambda given: [n.strip() for n in given.split(",")] if isinstance(given, str) else given
+    ),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+    Field(min_length=1),
+]
+
+
+class Selection(Folding):
+    spaces: Names = ["de_core_news_lg", "en_core_web_lg"]
+    datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
+    methods: Names = STUDY
+    scalings: Names = ["none", "ls15"]
+    equal_terms: bool = Field(
+        False, description="Narrow a language's spaces to their shared words."
+    )
+
+
+class Sweep(Settings):
+    exemplars: list[PositiveInt] = Field([1, 2, 3, 5, 10, 20, 50], min_length=1)
+    neighbors: list[Annotated[int, Field(ge=1, le=limits.NEIGHBORS)]] = [1, 5, 10, 15, 30]
+
+
+def _folder(path: str) -> str:
+    if set(path) & set("{}") or not path:
+        raise InputError("a folder's name cannot be empty or hold braces")
+    return os.path.normpath(os.path.expanduser(path))
+
+
+class Paths(Settings):
+    results: Annotated[str, AfterValidator(_folder)] = "results"
+    work: Annotated[str, AfterValidator(_folder)] = "work"
+    logs: Annotated[str, AfterValidator(_folder)] = "logs"
+
+
+class Config(Settings):
+    spaces: dict[Name, SpaceSpec] = {}
+    datasets: dict[Name, DatasetSpec] = {}
+    run: Selection = Selection()
+    modules: list[str] = Field([], description="Python files or modules with your own methods.")
+    predicted: dict[Name, str] = Field({}, description="Vectors predicted elsewhere, as methods.")
+    rules: list[str] = Field([], description="Files with your own Snakemake rules.")
+    sweep: Sweep = Sweep()
+    paths: Paths = Paths()
+
+    @model_validator(mode="after")
+    def _selects_what_exists(self) -> Self:
+        borrowed = [spec.vocabulary for spec in self.spaces.values() if spec.vocabulary]
+        for key, names, known in (
+            ("run.spaces", self.run.spaces, self.spaces),
+            ("run.datasets", self.run.datasets, self.datasets),
+            ("vocabulary", borrowed, self.spaces),
+        ):
+            for name in names:
+                if name not in known:
+                    kind = "dataset" if known is self.datasets else "space"
+                    raise InputError(f"{key}: {unknown(kind, name, known)}")
+        return self
+
+    def meetings(self) -> list[tuple[str, str]]:
+        """Each selected dataset with each selected space of its language."""
+        return [
+            (dataset, space)
+            for dataset in self.run.datasets
+            for space in self.run.spaces
+            if self.datasets[dataset].language == self.spaces[space].language
+        ]
+
+
+def load(given: Mapping[str, Any]) -> Config:
+    catalogue = read_yaml(bundle.ROOT / "config/catalogue.yaml")
+    for entry in catalogue["datasets"].values():
+        if "embedded" in entry:
+            entry["pairs"] = str(bundle.ROOT / "resources" / entry.pop("embedded"))
+    # A heading with nothing under it is null in YAML.
+    return Config.parse(merged(catalogue, {k: v for k, v in given.items() if v is not None}))
+
+
+def from_files(files: list[Path]) -> Config:
+    """As the workflow does it: the working folder's file, then the given ones over it."""
+    given: dict[str, Any] = {}
+    for file in [*[Path(name) for name in FILES if os.path.exists(name)][:1], *files]:
+        given = merged(given, read_yaml(file))
+    return load(given)
+
+
+def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]:
+    """Mappings merge, except that a file's location is replaced whole, with its checksums."""
+    result = dict(below)
+    for key, value in above.items():
+        both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        whole = key in ("vectors", "corpus", "pairs")
+        result[key] = merged(result[key], value) if both and not whole else value
+    return result
+
+
+def read_yaml(file: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{file}: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{file}: expected keys such as `run:` at the top")
+    return content

@@ -1,0 +1,22 @@
+"""Store a space in the form that jobs memory-map."""
+
+from pathlib import Path
+from typing import Any
+
+from derivbench.downloads import cache
+from derivbench.spaces.reading import store_file
+from derivbench.spaces.spec import Reading
+
+
+def run(
+    source: list[Path],
+    lists: list[Path],
+    space: Path,
+    reading: dict[str, Any],
+    recipe: str,
+    download: dict[str, Any] | None,
+    threads: int,
+) -> None:
+    path = cache.resolve(source, download)
+    store_file(path, space, Reading.parse(reading), threads, space.name if path.is_dir() else None)
+    (space / "recipe.txt").write_text(recipe)  # tells `predict` whether the space is current

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from toy import REPOSITORY
+
+from derivbench import InputError, fingerprint
+from derivbench.workflow import config
+from derivbench.workflow.plan import Plan, shard_count
+
+SPACE = {"language": "de", "vectors": "v"}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"rnu": {}}, "unknown key 'rnu'; did you mean 'run'"),
+        ({"run": {"method": []}}, "run: unknown key 'method'; did you mean 'methods'"),
+        ({"run": {"methods": ["bestad3"]}}, "did you mean 'bestadd3'"),
+        ({"run": {"methods": ["bestadd0"]}}, "unknown method 'bestadd0'"),
+        ({"run": {"scalings": ["LS15"]}}, "did you mean 'ls15'"),
+        ({"run": {"scalings": ["ls99999"]}}, "limit"),
+        ({"run": {"datasets": ["pv-opn"]}}, "run.datasets: .* did you mean 'pv-open'"),
+        ({"run": {"folds": "many"}}, "run.folds: .*integer"),
+        ({"run": {"spaces": ["en_core_web_lg"], "datasets": ["pv-open"]}}, "pv-open is de"),
+        ({"spaces": {"a": SPACE | {"fromat": "text"}}}, "spaces.a: .* did you mean 'format'"),
+        ({"spaces": {"a": SPACE | {"format": "txt"}}}, "spaces.a.format: .* did you mean 'text'"),
+        ({"spaces": {"a": SPACE | {"corpus": "c"}}}, "exactly one of"),
+        ({"spaces": {"a": SPACE | {"window": 3}}}, "`window` applies only"),
+        ({"spaces": {"a": {"vectors": "v"}}}, "spaces.a.language: this key is required"),
+        ({"spaces": {"a": SPACE | {"vectors": {"ulr": "x"}}}}, "spaces.a.vectors: unknown key"),
+        ({"spaces": {"a; rm": SPACE}}, "cannot be a name"),
+        ({"spaces": {"=a": SPACE}}, "cannot be a name"),
+        ({"modules": ["absent.py"]}, "absent.py: no such file"),
+    ],
+)
+def test_mistakes_get_one_line(given, message):
+    with pytest.raises(InputError, match=message) as failure:
+        Plan(config.load(given))
+    assert "\n" not in str(failure.value)
+
+
+def test_the_shipped_files_are_valid():
+    assert config.load(config.read_yaml(REPOSITORY / "config/config.yaml")) == config.load({})
+    for file in (REPOSITORY / "config").glob("*.yaml"):
+        if file.name != "catalogue.yaml":
+            assert Plan(config.load(config.read_yaml(file))).meetings
+
+
+def test_the_schema_is_current():
+    stored = json.loads((REPOSITORY / "workflow/schemas/config.schema.json").read_text())
+    assert stored == config.Config.model_json_schema(), "run `make schema`"
+
+
+def test_a_catalogue_entry_can_be_pointed_at_another_file():
+    spec = config.load({"datasets": {"lazaridou": {"pairs": "mine.txt"}}}).datasets["lazaridou"]
+    assert (spec.pairs, spec.columns.base) == ("mine.txt", "stem")
+
+
+def test_shard_counts():
+    assert [shard_count(None, rows) for rows in (10, 500_000, 1_000_000, 2_000_000)] == [
+        1,
+        1,
+        8,
+        18,
+    ]
+    assert [shard_count(wanted, 10) for wanted in (1, 2, 3, 8, 9)] == [1, 2, 8, 8, 18]
+
+
+@pytest.mark.parametrize(
+    ("edited", "affected"),
+    [
+        ("search.screen", {"search_shard", "retrieve_answers", "train_folds"}),
+        ("datasets.folds", {"filter_dataset"}),
+        ("spaces.readers.text", {"store_space"}),
+        ("methods.ridge", set()),  # tracked for each batch
+        ("results.grids", set()),
+    ],
+)
+def test_code_hashes_follow_imports(edited, affected, monkeypatch):
+    jobs = ["store_space", "filter_dataset", "search_shard", "train_folds", "retrieve_answers"]
+    before = {job: fingerprint.of_code(f"workflow.jobs.{job}") for job in jobs}
+    read = fingerprint._read
+    monkeypatch.setattr(
+        fingerprint, "_read", lambda m: ("new", read(m)[1]) if m == edited else read(m)
+    )
+    assert {
+        job for job in jobs if fingerprint.of_code(f"workflow.jobs.{job}") != before[job]
+    } == affected
