@@ -15,7 +15,7 @@ from derivbench.errors import InputError
 from derivbench.methods.contract import Bases, Fold, Method, Scoring, Training, Vectors
 from derivbench.spaces.unit import to_unit
 
-BYTES_PER_THREAD = 150 << 20
+BYTES_PER_THREAD = 220e6  # the ranker's, which needs the most
 BATCH = 2048  # test bases in one call of a method
 
 
@@ -94,9 +94,9 @@ def train(
         return tasks
 
     numbers = items.folds()
-    threads = min(
-        threads, 1 + space.unit.nbytes // 2 // BYTES_PER_THREAD + (len(space.unit) > 1000)
-    )
+    # What is left of twice the space plus 500 MB, after the space, its index and the libraries.
+    room = 0.7 * space.unit.nbytes + 250e6
+    threads = min(threads, max(int(room / BYTES_PER_THREAD), 1))
     with blas.single_threaded():
         yield from progress.counted(
             cpus.in_order(one_fold, numbers, threads), "training", len(numbers)

@@ -31,7 +31,7 @@ Names = Annotated[
 class Selection(Folding):
     spaces: Names = ["de_core_news_lg", "en_core_web_lg"]
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
-    methods: Names = STUDY
+    methods: Names = [*STUDY, "ridge", "ranker"]
     scalings: Names = ["none", "ls15"]
     equal_terms: bool = Field(
         False, description="Narrow a language's spaces to their shared words."

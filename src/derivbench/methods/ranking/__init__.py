@@ -1,0 +1,1 @@
+"""The parts of `ranker`: its maps, classifiers, features and network."""
