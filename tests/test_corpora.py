@@ -25,7 +25,7 @@ CONLLU = """# text = Sie lacht ihn im Haus an
 1 Hör aufhören VERB VVIMP _ 0 root _ _
 2 auf auf ADP PTKVZ _ 1 compound:prt _ _
 """.replace(" ", "\t")
-VERTICAL = '<text id="1">\n<s>\nHäuser\tNN\tHaus\nxyz\tNE\t<unknown>\n</s>\n<s>\ngeht\tVVFIN\tgehen\n</s>\n'
+VERTICAL = '<s id="1">\nHäuser\tNN\tHaus\nxyz\tNE\t<unknown>\n</s>\n<s>\ngeht\tVVFIN\tgehen\n</s>'
 
 
 def spec_of(path, **settings):
@@ -42,7 +42,8 @@ def sentences(tmp_path, name, content, **settings):
 @pytest.mark.parametrize(
     ("name", "content", "settings", "expected"),
     [
-        ("c.txt", "„Ho\u0308r's, Anti-Held!“ - हिन्दी\r\nJa.", {}, ["Hör's Anti-Held हिन्दी", "Ja"]),
+        ("c.txt", "„Ho\u0308r's, A-Held!“ - हिन्दी\r\nJa.", {},
+         ["Hör's A-Held हिन्दी", "Ja"]),
         ("c.txt", "Ja , so.\n", {"tokenize": False, "lowercase": True}, ["ja , so."]),
         ("c.txt.gz", gzip.compress("süß".encode("latin-1")), {"encoding": "latin-1"}, ["süß"]),
         ("deu-sentences.txt", "1\tEs regnet.\n2\t3 Tage.\n", {}, ["Es regnet", "3 Tage"]),

@@ -51,3 +51,45 @@ rule tabulate_sweep:
         launch=launch,
     shell:
         COMMAND
+
+
+rule write_report:
+    input:
+        tables=rules.tables.input,
+        extras=stages.optional("sweep"),
+    output:
+        [
+            report(
+                update(f"{RESULTS}/figures/{name}.png"),
+                caption=f"../report/{name.partition('/')[0]}.rst",
+                category="Figures",
+                labels=dict(zip(["plot", "of"], name.split("/", 1))),
+            )
+            for name in stages.figures()
+        ],
+        [update(f"{RESULTS}/figures/{name}.pdf") for name in stages.figures()],
+        workbook=report(
+            update(f"{RESULTS}/tables/tables.xlsx"),
+            caption="../report/workbook.rst",
+            category="Results",
+            labels={"file": "workbook"},
+        ),
+        page=report(
+            update(f"{RESULTS}/report.html"),
+            caption="../report/page.rst",
+            category="Results",
+            labels={"file": "report"},
+        ),
+    log:
+        f"{LOGS}/write_report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(900, tables=3),
+        runtime=sized(15, tables=0.1),
+    params:
+        job=job("write_report", stages.report_settings),
+        launch=launch,
+    shell:
+        COMMAND

@@ -53,6 +53,7 @@ def evaluate(
     predicted: Mapping[str, Any] | None = None,
     threads: int | None = None,
     cache: bool = True,
+    report: bool = True,
 ) -> Results:
     """Cross-validate methods, and return the scores and predictions as data frames.
 
@@ -66,6 +67,7 @@ def evaluate(
     modules: Python files with more methods.
     predicted: Vectors predicted elsewhere, by the name to score them under.
     cache: Keep each space and its neighbors in the cache for the next call.
+    report: With `out`, also write the report, the figures and the workbook.
     """
     threads, predicted = cpus.usable(threads), dict(predicted or {})
     methods = methods.split(",") if isinstance(methods, str) else list(methods)
@@ -159,7 +161,16 @@ def evaluate(
         )
         for name in spaces:
             export_folds(files[name].pairs, folder / "folds" / title / f"{name}.parquet")
-        return Results(folder, lasting=out is not None)
+        results = Results(folder, lasting=out is not None)
+    if report and out is not None:
+        write_report(results)
+    return results
+
+
+def write_report(results: Results) -> None:
+    from derivbench.results import report  # Matplotlib is slow to import
+
+    report.write(results, {})
 
 
 def _local(given: Any) -> Any:

@@ -53,7 +53,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from derivbench.api.evaluating import evaluate
+    from derivbench.api.evaluating import evaluate, write_report
     from derivbench.methods.registry import STUDY
     from derivbench.results.run import where
 
@@ -62,9 +62,11 @@ def run(options: argparse.Namespace) -> None:
         space=_space(options), dataset=_dataset(options), folds=options.folds, seed=options.seed,
         equal_terms=not options.own_terms, modules=options.module,
         predicted=_mapping("--predicted", options.predicted), threads=options.threads,
-        cache=not options.no_cache,
+        cache=not options.no_cache, report=False,
     )  # fmt: skip
     print(results, flush=True)
+    if not options.no_report:
+        write_report(results)
     print(where(results.folder))
 
 

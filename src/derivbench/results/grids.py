@@ -155,3 +155,21 @@ def across(frame: pd.DataFrame, labels: list[str], run: Run) -> Grid:
 def plain(frame: pd.DataFrame) -> Grid:
     rows = frame.astype(str).to_numpy().tolist()
     return Grid([name.capitalize() for name in frame.columns], rows, len(frame.columns))
+
+
+def spelling(scores: pd.DataFrame, run: Run) -> Grid:
+    """Recall@1 of the spelling models, over all pairs and over those that change the stem."""
+    rows = [
+        [
+            run.label(row["dataset"], row["space"]), row["method"], percent(row["recall@1"]),
+            f"{percent(row['recall@1_low'])}–{percent(row['recall@1_high'])}",
+            percent(row["recall@1_altered"]), f"{row['pairs_altered']:,}", percent(row["recall@5"]),
+        ]
+        for row in scores.to_dict("records")
+    ]  # fmt: skip
+    header = ["Dataset", "Model", "R@1", "95% interval", "R@1 altered", "Altered pairs", "R@5"]
+    note = (
+        "In percent. R@1 and R@5 are means over patterns. R@1 altered is the mean over the pairs "
+        "that are not plain concatenation. An answer that a model does not propose is a miss."
+    )
+    return Grid(header, rows, 2, notes=[note])

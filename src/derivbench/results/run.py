@@ -64,12 +64,7 @@ TABLES = [
 ]
 
 
-def figure_names(meetings: list[Meeting], hubness: bool, sweep: bool) -> list[str]:
-    kinds = ["methods", "recall", "patterns", *(["sweep"] if sweep else [])]
-    names = [f"{kind}/{m.dataset}/{m.space}" for kind in kinds for m in meetings]
-    return names + [
-        f"hubness/{space}" for space in dict.fromkeys(m.space for m in meetings) if hubness
-    ]
+PAGE = Path(__file__).with_name("page")
 
 
 def where(folder: Path) -> str:

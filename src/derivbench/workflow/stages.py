@@ -10,7 +10,7 @@ from typing import Any
 from derivbench.datasets.spec import Listing
 from derivbench.downloads.spec import Download
 from derivbench.methods.registry import code_of
-from derivbench.results.run import where
+from derivbench.results.run import PAGE, where
 from derivbench.search import catalogue
 from derivbench.spaces.spec import Reading, SpaceSpec, Training
 from derivbench.workflow.plan import EQUAL, Plan, shard_count
@@ -184,6 +184,14 @@ class Stages:
         """The table of a target outside the default run, once it has been asked for or made."""
         table = f"{self.plan.results}/tables/{target}.tsv"
         return [table] if target in self._targets or os.path.exists(table) else []
+
+    def figures(self) -> list[str]:
+        kinds = ["methods", "recall", "patterns", *(["sweep"] if self.optional("sweep") else [])]
+        names = [f"{kind}/{d}/{s}" for kind in kinds for d, s in self.plan.meetings]
+        return names + [f"hubness/{space}" for space in self.plan.spaces]
+
+    def report_settings(self, w: Any) -> Named:
+        return {"stamp": self.user.stamp(str(PAGE))}
 
     def summary(self) -> str:
         """The end of a run. Partial targets leave the main table as it was, so it is not shown."""

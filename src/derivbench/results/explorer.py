@@ -1,0 +1,73 @@
+"""The data behind the report's explorer, packed small."""
+
+import base64
+import gzip
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from derivbench.datasets.reading import KEY
+from derivbench.results.figures import own
+from derivbench.results.folder import Results
+from derivbench.results.run import Meeting
+
+ROWS = 250_000
+"""Predictions that one page holds, about 6 MB. Beyond that, it shows an even sample of bases."""
+
+
+def packed(results: Results) -> list[dict[str, str]]:
+    share = min(ROWS / results.scores["pairs"].sum(), 1)
+    return [
+        {
+            "label": results.run.label(meeting.dataset, meeting.space),
+            "data": base64.b64encode(
+                gzip.compress(
+                    json.dumps(_data(results, meeting, share), separators=(",", ":")).encode(),
+                    3,
+                    mtime=0,
+                )
+            ).decode(),
+        }
+        for meeting in results.run.meetings
+    ]
+
+
+def _data(results: Results, meeting: Meeting, share: float) -> dict[str, Any]:
+    file, scores = results.folder / "predictions.parquet", own(results.scores, meeting)
+    chosen = (pc.field("dataset") == meeting.dataset) & (pc.field("space") == meeting.space)
+    if share < 1:
+        bases = pq.read_table(file, columns=["base"], filters=chosen)["base"].unique().sort()
+        chosen &= pc.field("base").isin(bases.take(np.arange(0, len(bases), 1 / share).astype(int)))
+    columns = [*KEY, "method", "scaling", "rank", "neighbors", "exemplars"]
+    parts = [
+        pa.Table.from_batches([b]).filter(chosen)
+        for b in pq.ParquetFile(file).iter_batches(8192, columns=["dataset", "space", *columns])
+    ]
+    table = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY])
+    words: dict[str, int] = {}
+
+    def numbered(lists: pa.ChunkedArray) -> list[list[int]]:
+        whole = lists.combine_chunks()
+        coded = whole.flatten().dictionary_encode()
+        known = np.array(
+            [words.setdefault(w, len(words)) for w in coded.dictionary.to_pylist()], int
+        )
+        return list(pa.ListArray.from_arrays(whole.offsets, known[coded.indices]).to_pylist())
+
+    configurations = []
+    for method, scaling in zip(scores["method"], scores["scaling"], strict=True):
+        rows = table.filter((pc.field("method") == method) & (pc.field("scaling") == scaling))
+        configurations.append(
+            {"method": method, "scaling": scaling, "ranks": rows["rank"].to_pylist()}
+            | {name: numbered(rows[name]) for name in ("neighbors", "exemplars")}
+        )
+    return {
+        "pairs": list(zip(*(rows[name].to_pylist() for name in KEY), strict=True)),
+        "total": int(scores["pairs"].iloc[0]),
+        "words": list(words),
+        "configurations": configurations,
+    }

@@ -1,0 +1,31 @@
+"""The figures on the study's poster, in percent: the score, and the gain from LS15."""
+
+from derivbench.results.run import Meeting
+
+_POSTER: dict[str, dict[str, tuple[float, float | None]]] = {
+    "pv": {
+        "baseline": (10.79, None), "avgadd": (11.82, 1.28), "bestadd1": (10.22, 1.19),
+        "bestadd3": (14.26, 2.24), "bestadd5": (14.44, 1.97),
+    },
+    "kisselew": {
+        "baseline": (16.08, None), "avgadd": (24.26, 3.14), "bestadd1": (33.91, 3.97),
+        "bestadd3": (38.50, 4.17), "bestadd5": (38.07, 4.61),
+    },
+    "lazaridou": {
+        "baseline": (15.36, None), "avgadd": (24.19, 2.95), "bestadd1": (27.32, 1.87),
+        "bestadd3": (37.06, 1.40), "bestadd5": (38.49, 2.12),
+    },
+}  # fmt: skip
+STUDY = (
+    "Köper, Schulte im Walde, Kisselew and Padó (*SEM 2016), Improving Zero-Shot-Learning for "
+    "German Particle Verbs by using Training-Space Restrictions and Local Scaling."
+)
+
+
+def of(meeting: Meeting) -> dict[str, str]:
+    """By method. A file that merely has such a name, without a language, gets none."""
+    figures = _POSTER.get(meeting.edition_of or meeting.dataset, {}) if meeting.language else {}
+    return {
+        method: f"{score:.2f}" + ("" if gain is None else f" ({gain:+.2f})")
+        for method, (score, gain) in figures.items()
+    }

@@ -1,0 +1,84 @@
+"""The report: one page that opens offline, and beside it the figures and the workbook."""
+
+import base64
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from derivbench import atomic
+from derivbench.results import explorer, figures, grids, published, workbook
+from derivbench.results.folder import Results, read_tsv
+from derivbench.results.run import PAGE, Meeting
+from derivbench.results.significance import Verdicts
+
+MOST_DROPPED = 300  # listed for each dataset; dropped.parquet has them all
+
+
+def write(results: Results, extras: dict[str, Path]) -> None:
+    """`extras` are the tables of the targets `sweep` and `spelling`, where they were run."""
+    run, verdicts = results.run, Verdicts(results.significance)
+    optional = {name: read_tsv(path) for name, path in extras.items()}
+    main = grids.main(results.scores, verdicts, run)
+    sheets = {"main": pd.DataFrame([*main.rows, *main.footer], columns=list(main.header))}
+    for name in (
+        "scores",
+        "significance",
+        "patterns",
+        "breakdown",
+        "ratings",
+        "hubness",
+        "dropped",
+    ):
+        sheets[name] = getattr(results, name)
+    workbook.write(sheets | optional, results.folder / "tables/tables.xlsx")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell such labels right
+        drawn = figures.write(results, optional.get("sweep"), results.folder / "figures")
+    environment = Environment(
+        loader=FileSystemLoader(PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"percent": grids.percent, "thousands": "{:,}".format}
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    page = environment.get_template("report.html").render(
+        run=run,
+        scalings=grids.shown_scalings(run),
+        cards=[_card(results, verdicts, meeting) for meeting in run.meetings],
+        notes=grids.context(results.scores, run),
+        marks=grids.MARKS,
+        everything=grids.everything(results.scores, verdicts, run),
+        breakdown=grids.across(results.breakdown, ["column", "value"], run),
+        ratings=grids.plain(results.ratings.round(3)),
+        spelling=grids.spelling(optional["spelling"], run) if "spelling" in optional else None,
+        figures=drawn,
+        explorer=explorer.packed(results),
+        configuration=yaml.safe_dump(
+            run.configuration, allow_unicode=True, default_flow_style=None
+        ),
+        citations=[published.STUDY, *dict.fromkeys(c for m in run.meetings for c in m.cite)],
+    )
+    atomic.write_text(results.folder / "report.html", page)
+
+
+def _card(results: Results, verdicts: Verdicts, meeting: Meeting) -> dict[str, Any]:
+    scores, dropped = figures.own(results.scores, meeting), figures.own(results.dropped, meeting)
+    cells = {}
+    for row in scores.to_dict("records"):
+        key = (meeting.dataset, meeting.space, row["method"], row["scaling"])
+        cells[key[2:]] = row | {
+            "mark": grids.marks(verdicts, *key),
+            "gain": grids.gain(verdicts, *key),
+        }
+    return {
+        "meeting": meeting,
+        "label": results.run.label(meeting.dataset, meeting.space),
+        "cells": cells,
+        "first": next(iter(cells.values())),
+        "published": published.of(meeting),
+        "reasons": dropped["reason"].value_counts().to_dict(),
+        "dropped": grids.plain(dropped.iloc[:MOST_DROPPED, 2:]),
+        "more": max(len(dropped) - MOST_DROPPED, 0),
+    }
