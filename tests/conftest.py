@@ -4,8 +4,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-import toy as toys
 from hypothesis import HealthCheck, settings
+
+import toy as toys
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None,

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from toy import REPOSITORY
 
 from derivbench import InputError, fingerprint
 from derivbench.workflow import config
 from derivbench.workflow.plan import Plan, shard_count
+from toy import REPOSITORY
 
 SPACE = {"language": "de", "vectors": "v"}
 

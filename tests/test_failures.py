@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import psutil
 import pytest
-import toy as toys
-from toy import call
 
 import derivbench
+import toy as toys
 from derivbench.downloads import cache
+from toy import call
 
 KILLS = int(os.environ.get("DERIVBENCH_KILLS", 3))
 RUN = ("derivbench", "run", "--cores", "2", "tables")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 import reference
 import toy as toys
-
 from derivbench import InputError, evaluate
 
 RUN = {"methods": "avgadd", "scalings": "ls3"}

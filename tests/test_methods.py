@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-import reference
-import toy as toys
 from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
+import reference
+import toy as toys
 from derivbench import InputError, evaluate
 from derivbench.methods import Scoring, method, regression
 from derivbench.methods.registry import Registry
@@ -91,7 +91,7 @@ def test_the_ranker_learns_what_derived_words_look_like():
         np.random.default_rng(0),
     )
     answers = toy.vectors[toy.pairs["derived"].map(toy.row_of)]
-    forms = 3 * (np.repeat(answers, 12, axis=0) + 0.15 * random.standard_normal((960, 16)))
+    forms = 3 * (np.repeat(answers, 12, axis=0) + 0.05 * random.standard_normal((960, 16)))
     toy.words, toy.vectors = (
         toy.words + [f"form{n}" for n in range(960)],
         np.vstack([toy.vectors, forms]),

@@ -3,11 +3,11 @@ import zipfile
 
 import numpy as np
 import pytest
+
+import derivbench
 import reference
 import toy as toys
 from toy import call
-
-import derivbench
 
 ASK = ("derivbench", "predict", "--dataset", "pairs")
 

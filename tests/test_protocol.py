@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-import reference
-import toy as toys
 from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import derivbench
+import reference
+import toy as toys
 from derivbench import cpus
 from derivbench.datasets import folds
 from derivbench.methods import method

@@ -5,9 +5,9 @@ import subprocess
 import openpyxl
 import pandas as pd
 import pytest
-import toy as toys
 from playwright.sync_api import expect, sync_playwright
 
+import toy as toys
 from derivbench import evaluate
 from derivbench.results import explorer, markup
 from derivbench.results.folder import Results

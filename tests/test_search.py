@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 
 import derivbench
+import reference
 from derivbench import cpus
 from derivbench.compiled import frozen
 from derivbench.search import neighbors, ranks, screen, shards, simd
@@ -130,7 +130,7 @@ def test_int8_bounds_enclose_every_cosine(kind, size, seed):
     frame = screen.frame_of(matrix, rows)
     left, right = (screen.encode(matrix, rows, frame, right=side) for side in (False, True))
     tile = screen.Tile(0, 64, 0, 64, screen.NO_PRODUCT)
-    hits, gates = screen.room(tile), np.full(64, -np.inf, np.float32)
+    hits, gates = screen.room(64), np.full(64, -np.inf, np.float32)
     assert screen.passing(left, right, tile, 0, 64, size, gates, gates, hits) == 64 * 64
     excess = hits.upper.reshape(64, 64) - unit @ unit.T
     assert (excess >= 0).all()

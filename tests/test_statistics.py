@@ -2,12 +2,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-import reference
-import toy as toys
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import skew
 
+import reference
+import toy as toys
 from derivbench import evaluate
 from derivbench.evaluation import metrics, statistics
 from derivbench.search import hubness

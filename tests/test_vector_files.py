@@ -9,18 +9,18 @@ import msgpack
 import numpy as np
 import pandas as pd
 import pytest
-import reference
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from toy import as_text
 
+import reference
 from derivbench import InputError, limits
 from derivbench.spaces.readers import binary, text
 from derivbench.spaces.reading import read, store_file
 from derivbench.spaces.spec import Reading
+from toy import as_text
 
 WORDS = [
     "Haus", "New York", "a\u00a0b", "c\u0085d", "\u00a0", "null", "nan", "NA", "None", '"', "it's",

@@ -8,12 +8,12 @@ import zipfile
 
 import pandas as pd
 import pytest
-import reference
-import toy as toys
 import yaml
-from toy import REPOSITORY, call, project
 
 import derivbench
+import reference
+import toy as toys
+from toy import REPOSITORY, call, project
 
 RUN = ("derivbench", "run", "--cores", "8")
 

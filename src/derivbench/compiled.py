@@ -6,6 +6,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
 from derivbench import fingerprint
@@ -16,9 +19,14 @@ def kernel(function: Callable[..., Any]) -> Any:
     return _compile(function)
 
 
+def borrowing(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing, and so can skip counting references in its inner loops."""
+    return _compile(function, _nrt=False)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """A piece of other kernels, which would spend longer passing its arrays than running it."""
-    return _compile(function, inline="always")
+    return _compile(function, inline="always", _nrt=False)
 
 
 def reordered(function: Callable[..., Any]) -> Any:
@@ -44,3 +52,29 @@ def frozen(array: Any, dtype: type) -> np.ndarray:
     view: np.ndarray = np.ascontiguousarray(array, dtype).view(np.ndarray)
     view.flags.writeable = False
     return view
+
+
+@intrinsic
+def address(context: Any, array: Any, row: Any) -> Any:
+    """Where `array[row]` starts. No bounds are checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        offset = builder.mul(builder.extract_value(view.strides, 0), arguments[1])
+        return builder.add(builder.ptrtoint(view.data, offset.type), offset)
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def prefetch(context: Any, place: Any) -> Any:
+    """Start loading the cache line at an address. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = builder.inttoptr(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, flag(0), flag(2), flag(1)])  # to read, data, level 2
+        return context.get_dummy_value()
+
+    return types.void(types.int64), generate

@@ -15,8 +15,8 @@ from derivbench.results.figures import own
 from derivbench.results.folder import Results
 from derivbench.results.run import Meeting
 
-ROWS = 250_000
-"""Predictions that one page holds, about 6 MB. Beyond that, it shows an even sample of bases."""
+ROWS = 170_000
+"""Predictions that one page holds, under 10 MB. Beyond that, it shows an even sample of bases."""
 
 
 def packed(results: Results) -> list[dict[str, str]]:

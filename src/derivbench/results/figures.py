@@ -190,22 +190,18 @@ def _sweep(scores: pd.DataFrame, title: str) -> Figure:
 
 
 def _hubness(records: list[dict[str, Any]], space: str) -> Figure:
-    """Only records from the same queries are set side by side."""
-    records = [record for record in records if record["estimate"] == records[-1]["estimate"]]
-    figure = Figure((WIDTH, 1.1 + 0.3 * len(records)), layout="constrained")
-    figure.suptitle(
-        space + (" (estimate)" if records[0]["estimate"] else ""), x=0.02, ha="left", size=10
-    )
-    measures = {
-        "skewness": "Skewness",
-        "robin_hood": "Robin Hood index",
-        "antihubs": "Antihub share",
-    }
-    for axes, (key, label) in zip(
-        figure.subplots(1, 3, sharey=True), measures.items(), strict=True
-    ):
-        names, values = [r["scaling"] for r in records], [r[key] for r in records]
-        bars = axes.barh(names, values, color=[c for c, _ in zip(cycle(COLOURS), names)])
+    figure = Figure((WIDTH, 0.9 + 0.3 * len(records)), layout="constrained")
+    figure.suptitle(space, x=0.02, ha="left", size=10)
+    names = [f"{r['scaling']}, {'estimate' if r['estimate'] else 'exact'}" for r in records]
+    measures = {"skewness": "Skewness", "robin_hood": "Robin Hood", "antihubs": "Antihubs"}
+    for axes, key in zip(figure.subplots(1, 3, sharey=True), measures, strict=True):
+        bars = axes.barh(
+            names,
+            [r[key] for r in records],
+            color=[COLOURS[r["scaling"] != "none"] for r in records],
+            hatch=["///" if r["estimate"] else "" for r in records],
+            edgecolor="white",
+        )
         axes.bar_label(bars, fmt="%.2f", padding=2, size=8)
-        axes.set(xlabel=label, xticks=[], xmargin=0.5, ylim=(len(names) - 0.4, -0.6))
+        axes.set(xlabel=measures[key], xticks=[], xmargin=0.7, ylim=(len(names) - 0.4, -0.6))
     return figure

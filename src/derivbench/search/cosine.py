@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from derivbench.compiled import frozen, inlined, kernel
-from derivbench.search.simd import address, exact_dot, exact_dots_4x3
+from derivbench.compiled import address, borrowing, frozen, inlined
+from derivbench.search.simd import exact_dot, exact_dots_4x3
 
 
 @inlined
@@ -34,34 +34,40 @@ def nearest(left: np.ndarray, right: np.ndarray, k: int) -> np.ndarray:
     best = np.empty((len(left), min(k, len(right))), np.int32)
     step = max(4, (1 << 20) // len(right))
     for start in range(0, len(left), step):
-        _select(cosines(left[start : start + step], right), best[start : start + step])
+        own = best[start : start + step]
+        _select(cosines(left[start : start + step], right), np.full(own.shape, np.inf), own)
     return best
 
 
 @inlined
 def insert(keys: np.ndarray, rows: np.ndarray, at: int, key: float, row: int) -> None:
-    """Offer a row to list `at`, which keeps the lowest keys in order, and ties by row."""
-    place = keys.shape[1]
-    while place > 0 and (
-        key < keys[at, place - 1] or (key == keys[at, place - 1] and row < rows[at, place - 1])
+    """Offer a row to list `at`, which keeps the lowest keys in order, and ties by row.
+
+    Rows are compared unsigned, so that the -1 of an empty place comes last.
+    """
+    last = keys.shape[1] - 1
+    if key > keys[at, last] or (
+        key == keys[at, last] and np.uint32(row) > np.uint32(rows[at, last])
     ):
-        if place < keys.shape[1]:
-            keys[at, place], rows[at, place] = keys[at, place - 1], rows[at, place - 1]
-        place -= 1
-    if place < keys.shape[1]:
-        keys[at, place], rows[at, place] = key, row
+        return
+    place, one = np.uint64(last), np.uint64(1)
+    while place and key <= keys[at, place - one]:
+        if key == keys[at, place - one] and np.uint32(row) > np.uint32(rows[at, place - one]):
+            break
+        keys[at, place], rows[at, place] = keys[at, place - one], rows[at, place - one]
+        place -= one
+    keys[at, place], rows[at, place] = key, row
 
 
-@kernel
-def _select(values: np.ndarray, best: np.ndarray) -> None:
-    keys = np.full(best.shape, np.inf)
+@borrowing
+def _select(values: np.ndarray, keys: np.ndarray, best: np.ndarray) -> None:
     for i in range(values.shape[0]):
         for j in range(values.shape[1]):
             if -values[i, j] < keys[i, -1]:
                 insert(keys, best, i, -values[i, j], j)
 
 
-@kernel
+@borrowing
 def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     height, width = out.shape
     for first in range(0, width, 192):  # a stretch of `right` that stays in the cache
@@ -78,7 +84,7 @@ def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
                             out[a, b] = cosine(left, a, right, b)
 
 
-@kernel
+@borrowing
 def _chosen(queries: np.ndarray, matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from derivbench import blas, cpus
-from derivbench.compiled import frozen, kernel
+from derivbench.compiled import borrowing, frozen
 from derivbench.errors import InputError
 from derivbench.search.cosine import insert
 from derivbench.search.ranks import Ranking
@@ -64,7 +64,7 @@ def search(
     return Ranking(ranks, np.take_along_axis(found, order, 2), np.take_along_axis(keys, order, 2))
 
 
-@kernel
+@borrowing
 def _tally(
     keys: np.ndarray,
     rows: np.ndarray,

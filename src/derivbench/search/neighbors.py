@@ -1,17 +1,18 @@
 """Exact nearest neighbors of every row, visiting each pair of rows once."""
 
 import threading
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench import blas, cpus, progress
-from derivbench.compiled import frozen, kernel
+from derivbench.compiled import borrowing, frozen
 from derivbench.errors import InputError
 from derivbench.search import screen
 from derivbench.search.cosine import cosine, insert
-from derivbench.search.screen import WORTHWHILE, Coded, Tile, fetch, passing, room
+from derivbench.search.screen import WORTHWHILE, Coded, Hits, Tile, fetch, passing, room
 from derivbench.search.simd import PANEL
 from derivbench.spaces.unit import to_unit
 
@@ -151,12 +152,10 @@ def _scan(
     sieve = screen.Screen(matrix, a.left, matrix, b.right)
     waiting = iter(tiles)
 
-    def visit(tile: Tile) -> int:
-        return _visit(matrix, a.left, b.right, tile, a.lists, b.lists, a is b)
-
     with progress.meter("neighbors", len(tiles)) as advance:
 
         def work(_: int) -> None:
+            visit = partial(_visit, matrix, a.left, b.right, a.lists, b.lists, a is b, room(BLOCK))
             try:
                 for i, j in waiting:
                     with a.locks[i], b.locks[j]:  # always in this order, so never a deadlock
@@ -169,11 +168,18 @@ def _scan(
         list(cpus.in_order(work, range(threads), threads))
 
 
-@kernel
+@borrowing
 def _visit(
-    matrix: np.ndarray, left: Coded, right: Coded, tile: Tile, a: Lists, b: Lists, same: bool
+    matrix: np.ndarray,
+    left: Coded,
+    right: Coded,
+    a: Lists,
+    b: Lists,
+    same: bool,
+    hits: Hits,
+    tile: Tile,
 ) -> int:
-    hits, height = room(tile), tile.bottom - tile.top
+    height = tile.bottom - tile.top
     # Empty lists take in many rows whichever screen is used, so those do not count against int8.
     budget = 8 * a.keys.shape[1] * height if a.gates[tile.top] < -1 else height * PANEL // 8
     for column in range(tile.first, tile.last, PANEL):

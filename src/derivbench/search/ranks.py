@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench import blas, cpus
-from derivbench.compiled import frozen, kernel
+from derivbench.compiled import borrowing, frozen
 from derivbench.search import screen
 from derivbench.search.cosine import cosine, cosines_at, insert
 from derivbench.search.scalings import Affine
-from derivbench.search.screen import WORTHWHILE, Coded, Tile, fetch, passing, room, spread
+from derivbench.search.screen import WORTHWHILE, Coded, Hits, Tile, fetch, passing, room, spread
 from derivbench.search.simd import PANEL
 
 BLOCK = 64 * PANEL
-QUERIES = 768
+QUERIES = 1024
 FEW = 24
 """Fewer queries than this do not repay encoding the space."""
 MAX_THREADS = 32
+AHEAD = 8  # pairs between asking for a row and using it
+ROUNDING = 1e-9  # of turning a key back into a distance
 
 
 class Ranking(NamedTuple):
@@ -52,11 +54,11 @@ class Index:
         # query and block is tight. The most favoured come first, to fill the top lists.
         favour = sum(scaling.keys(0.5, rows) for scaling in scalings)
         self.rows = rows[np.argsort(favour, kind="stable")]
-        self._terms = np.array([scaling.at(self.rows) for scaling in scalings])
+        self._terms = np.stack([np.column_stack(s.at(self.rows)) for s in scalings], axis=1)
         self._blocks = cpus.spans(len(rows), BLOCK)
         starts = [block.start for block in self._blocks]
-        self._widest = np.maximum.reduceat(self._terms[:, 0], starts, axis=1).T.copy()
-        self._lowest = np.minimum.reduceat(self._terms[:, 1], starts, axis=1).T.copy()
+        self._widest = np.maximum.reduceat(self._terms[..., 0], starts)
+        self._lowest = np.minimum.reduceat(self._terms[..., 1], starts)
 
     @cached_property
     def encoded(self) -> tuple[screen.Frame | None, Coded]:
@@ -108,16 +110,19 @@ class Index:
         left = screen.encode(contest.queries, np.arange(everyone.stop), frame, right=False)
         sieve = screen.Screen(contest.queries, left, self.unit, right)
 
+        hits, gates = room(everyone.stop), np.empty(everyone.stop + PANEL, np.float32)
+        gates[everyone.stop :] = np.inf  # candidates keep no lists, so their gates stay shut
+
         def visit(tile: Tile) -> int:
             block = tile.first // BLOCK
             limits = self._widest[block], self._lowest[block]
-            return _visit(self.unit, left, right, tile, self._terms, *limits, contest)
+            return _visit(self.unit, left, right, tile, self._terms, *limits, contest, hits, gates)
 
         for block in self._blocks:
             sieve.run(visit, everyone, block)
 
 
-@kernel
+@borrowing
 def _visit(
     unit: np.ndarray,
     left: Coded,
@@ -127,16 +132,14 @@ def _visit(
     widest: np.ndarray,
     lowest: np.ndarray,
     contest: _Contest,
+    hits: Hits,
+    gates: np.ndarray,
 ) -> int:
     """Count the keys at or below each target, and keep the lowest ones."""
     queries, excluded, targets, counts, keys, rows = contest
-    height, size, scalings = len(queries), unit.shape[1], len(terms)
-    hits, closed = room(tile), np.full(PANEL, np.inf, np.float32)
-    gates = np.empty(height, np.float32)
+    height, size, scalings = len(queries), unit.shape[1], terms.shape[1]
     # Empty top lists take in many rows whichever screen is used.
-    budget = height * (
-        8 * keys.size // len(targets) * scalings // (1 + tile.first // BLOCK) + PANEL
-    )
+    budget = height * (8 * keys.shape[1] * scalings // (1 + tile.first // BLOCK) + PANEL)
     for column in range(tile.first, tile.last, PANEL):
         if (column - tile.first) % (8 * PANEL) == 0:
             for i in range(height):
@@ -145,41 +148,41 @@ def _visit(
                     worst = max(targets[s * height + i], keys[s * height + i, -1])
                     reach = max(reach, (worst - lowest[s]) * widest[s])
                 gates[i] = 1 - reach - 1e-6
-        count = passing(left, right, tile, column, height, size, gates, closed, hits)
-        doubtful = 0
+        count = passing(left, right, tile, column, height, size, gates, gates[height:], hits)
+        # Bounds alone decide most hits. The others move to the front of the list, to be computed
+        # exactly. Branches on the data would be coin tosses, and signed indexes cost a test each.
+        doubtful = np.uint64(0)
         for hit in range(count):
-            i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
-            if right.rows[j] == excluded[i]:
-                continue
+            i, j, upper = np.uint32(hits.left[hit]), np.uint32(hits.right[hit]), hits.upper[hit]
             near = max(1.0 - upper, 0.0)
-            far = max(1.0 - upper + spread(left, i, right, j, tile, size), 0.0)
-            doubt = False
+            far = near + spread(left, i, right, j, tile, size)
+            wanted, doubt = right.rows[j] != excluded[i], False
             for s in range(scalings):
-                at, best = s * height + i, near / terms[s, 0, j] + terms[s, 1, j]
-                doubt |= best <= keys[at, -1]
-                doubt |= (best <= targets[at]) & (
-                    targets[at] < far / terms[s, 0, j] + terms[s, 1, j]
-                )
-            if doubt:
-                if doubtful < 8:
-                    fetch(unit, right.rows[j])
-                hits.left[doubtful], hits.right[doubtful] = i, j
-                doubtful += 1
-            else:
+                at, divisor, offset = np.uint64(s * height + i), terms[j, s, 0], terms[j, s, 1]
+                limit = (targets[at] - offset) * divisor
+                counts[at] += wanted & (far < limit)
+                doubt |= (near <= limit + ROUNDING) & (limit <= far)
+                doubt |= near <= (keys[at, -1] - offset) * divisor + ROUNDING
+            hits.left[doubtful], hits.right[doubtful], hits.upper[doubtful] = i, j, upper
+            doubtful += np.uint64(wanted & doubt)
+        count = int(np.int64(doubtful))
+        for hit in range(-AHEAD, count):
+            if hit + AHEAD < min(count, 2 * PANEL):
+                fetch(unit, right.rows[hits.right[hit + AHEAD]])
+            if hit >= 0:
+                i, j = np.uint32(hits.left[hit]), np.uint32(hits.right[hit])
+                far = max(1.0 - hits.upper[hit], 0.0) + spread(left, i, right, j, tile, size)
+                distance = max(1 - cosine(queries, i, unit, right.rows[j]), 0.0)
                 for s in range(scalings):
-                    at = s * height + i
-                    counts[at] += far / terms[s, 0, j] + terms[s, 1, j] <= targets[at]
-        for hit in range(doubtful):
-            if hit + 8 < doubtful < 4 * PANEL:
-                fetch(unit, right.rows[hits.right[hit + 8]])
-            i, j = hits.left[hit], hits.right[hit]
-            distance = max(1 - cosine(queries, i, unit, right.rows[j]), 0.0)
-            for s in range(scalings):
-                at, key = s * height + i, distance / terms[s, 0, j] + terms[s, 1, j]
-                counts[at] += key <= targets[at]
-                if key <= keys[at, -1]:
-                    insert(keys, rows, at, key, right.rows[j])
-        budget += height * PANEL // WORTHWHILE - doubtful
+                    at, divisor, offset = np.uint64(s * height + i), terms[j, s, 0], terms[j, s, 1]
+                    key, counted = (
+                        distance / divisor + offset,
+                        far < (targets[at] - offset) * divisor,
+                    )
+                    counts[at] += (key <= targets[at]) & (not counted)
+                    if key <= keys[at, -1]:
+                        insert(keys, rows, at, key, right.rows[j])
+        budget += height * PANEL // WORTHWHILE - count
         if budget < 0 and not tile.product.size:
             return column + PANEL
     return tile.last

@@ -23,9 +23,9 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench import cpus
-from derivbench.compiled import frozen, inlined, kernel, reordered
+from derivbench.compiled import address, borrowing, frozen, inlined, prefetch, reordered
 from derivbench.search import simd
-from derivbench.search.simd import PANEL, STRIP, address, int8_bounds, lowest_bit, reaching
+from derivbench.search.simd import PANEL, STRIP, int8_bounds, lowest_bit, reaching
 
 WORTHWHILE = 16
 """The int8 screen pays while it leaves under one pair in this many to compute exactly."""
@@ -147,7 +147,7 @@ def _encode(
 def fetch(matrix: np.ndarray, row: int) -> None:
     """Start loading a row that will be needed shortly."""
     for offset in range(0, matrix.strides[0] + 63, 64):
-        simd.prefetch(address(matrix, row) + offset)
+        prefetch(address(matrix, row) + offset)
 
 
 class Tile(NamedTuple):
@@ -166,19 +166,17 @@ class Hits(NamedTuple):
     left: np.ndarray
     right: np.ndarray
     upper: np.ndarray
-    strip: np.ndarray
+    strip: np.ndarray  # the bounds of one int8 product
+    gates: np.ndarray  # the panel's, less the slack of float32
 
 
-@kernel
-def room(tile: Tile) -> Hits:
-    size = (tile.bottom - tile.top) * PANEL
-    strip = np.empty((STRIP, PANEL), np.float32)
-    return Hits(
-        np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32), strip
-    )
+def room(rows: int) -> Hits:
+    left, right, upper = (np.empty(rows * PANEL, kind) for kind in (np.int32, np.int32, np.float32))
+    floats = _aligned(STRIP + 1, 4 * PANEL).view(np.float32)
+    return Hits(left, right, upper, floats[:STRIP], floats[STRIP])
 
 
-@kernel
+@borrowing
 def passing(
     left: Coded,
     right: Coded,
@@ -200,7 +198,8 @@ def passing(
     values = tile.product if exact else hits.strip
     margin = np.float32(slack(size) if exact else 0)
     shift = column - tile.first if exact else 0
-    lowered = right_gates[:PANEL] - margin
+    for j in range(PANEL):
+        hits.gates[j] = right_gates[j] - margin
     for top in range(tile.top, bottom, STRIP):
         if not exact:
             int8_bounds(
@@ -214,7 +213,7 @@ def passing(
         for i in range(top, min(top + STRIP, bottom)):
             line = i - (tile.top if exact else top)
             start = address(values, line) + 4 * shift
-            mask = reaching(start, left_gates[i] - margin, address(lowered, 0)) & inside
+            mask = reaching(start, left_gates[i] - margin, address(hits.gates, 0)) & inside
             while mask:
                 j = lowest_bit(mask)
                 mask &= mask - 1
@@ -234,7 +233,7 @@ class Screen:
     """Runs tiles through the int8 screen while that pays, and through float32 otherwise."""
 
     PATIENCE = 8  # tiles in float32 before int8 gets another try
-    COLUMNS = 8 * PANEL  # of one float32 product
+    COLUMNS = 9 * PANEL  # of one float32 product; a power of two would crowd the cache's sets
 
     def __init__(
         self, left_matrix: np.ndarray, left: Coded, right_matrix: np.ndarray, right: Coded
@@ -272,6 +271,6 @@ def int8_works() -> bool:
     frame, rows = Frame(np.zeros(64, np.float32), 1e4), np.arange(2)
     left, right = (encode(signs, rows, frame, right=side) for side in (False, True))
     tile = Tile(0, 2, 0, 2, NO_PRODUCT)
-    hits, open_gates = room(tile), np.full(PANEL, -np.inf, np.float32)
+    hits, open_gates = room(2), np.full(PANEL, -np.inf, np.float32)
     count = passing(left, right, tile, 0, 2, 64, open_gates, open_gates, hits)
     return count == 4 and bool(np.allclose(hits.upper[:4], [1, -1, -1, 1], atol=1e-3))

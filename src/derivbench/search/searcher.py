@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench import cpus
+from derivbench.errors import InputError
 from derivbench.search import dense
 from derivbench.search.cosine import cosines
 from derivbench.search.neighbors import Neighbors
@@ -87,9 +88,14 @@ class Searcher:
                 terms.reshape(-1, terms.shape[2]), axis=0, return_inverse=True
             )
             places = places.reshape(terms.shape[:2])
-            return lambda rows: (
-                -combine(cosines(distinct, self.geometry.unit[rows])[places], span)[None]
-            )
+
+            def keys_of(rows: np.ndarray) -> np.ndarray:
+                scores = combine(cosines(distinct, self.geometry.unit[rows])[places], span)
+                if np.shape(scores) != (len(part.vectors), len(rows)):
+                    raise InputError("`combine` must return the shape [test base, candidate]")
+                return -scores[None]
+
+            return keys_of
 
         return self._dense(asked, ["none"], top, keys_for)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from derivbench import atomic, cpus
-from derivbench.compiled import kernel
+from derivbench.compiled import borrowing
 from derivbench.errors import InputError
 from derivbench.search import neighbors
 from derivbench.search.cosine import insert
@@ -89,7 +89,7 @@ def merge(shards: list[Path], rows: int, k: int, path: Path) -> None:
         table.flush()
 
 
-@kernel
+@borrowing
 def _offer(keys: np.ndarray, rows: np.ndarray, new_keys: np.ndarray, new_rows: np.ndarray) -> None:
     for i in range(len(keys)):
         for j in range(keys.shape[1]):

@@ -189,25 +189,3 @@ def lowest_bit(context: Any, mask: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(1))
 
     return types.int64(types.int64), generate
-
-
-@intrinsic
-def prefetch(context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.inttoptr(arguments[0], I8.as_pointer())
-        _Code(builder).call("llvm.prefetch.p0", ir.VoidType(), pointer, I32(0), I32(2), I32(1))
-        return context.get_dummy_value()
-
-    return types.void(types.int64), generate
-
-
-@intrinsic
-def address(context: Any, array: Any, row: Any) -> Any:
-    """Where `array[row]` starts."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        stride = builder.extract_value(view.strides, 0)
-        return builder.add(builder.ptrtoint(view.data, I64), builder.mul(stride, arguments[1]))
-
-    return types.int64(array, types.int64), generate

@@ -1,6 +1,7 @@
 """word2vec binary: a text header, then each word, a space and its float32 values."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -19,13 +20,14 @@ def read(path: Path, stream: io.BufferedReader, threads: int) -> Iterator[Chunk]
     claimed, dimensions = int(header[1]), int(header[2])
     limits.check_shape(path, claimed, dimensions)
     size, found, rest = 4 * dimensions, 0, b""
+    # One match for each whole record. The second branch takes whatever is left in one go.
+    record = re.compile(rb"(?s)([^ ]{0,%d}+ ).{%d}|.+" % (limits.WORD_BYTES, size))
     while len(block := rest + stream.read(BYTES)) > len(rest):
-        words, starts, at, last = [], [], 0, len(block) - size
-        while 0 <= (gap := block.find(b" ", at, at + limits.WORD_BYTES)) < last:
-            words.append(block[at:gap].lstrip(b"\r\n").decode(errors="replace"))
-            starts.append(gap + 1)
-            at = gap + 1 + size
-        found, rest = found + len(words), block[at:]
+        heads = list(filter(None, record.findall(block)))
+        ends = np.cumsum(np.fromiter(map(len, heads), np.int64, len(heads)) + size)
+        spelled = (b" " + b"".join(heads)).replace(b" \r", b" ").replace(b" \n", b" ")
+        words, starts = spelled.decode(errors="replace").split(" ")[1:-1], ends - size
+        found, rest = found + len(words), block[ends[-1] if words else 0 :]
         if len(rest) > limits.WORD_BYTES + size:
             raise InputError(f"{path}, vector {found + 1}: no word starts here; it is damaged")
         if found > claimed:

@@ -16,7 +16,7 @@ from derivbench.errors import InputError
 from derivbench.spaces import tags
 from derivbench.spaces.spec import CorpusFormat, SpaceSpec
 
-BLOCK = 1 << 21
+BLOCK = 1 << 22
 _PREFIXING = {"de", "nl", "af", "lb", "gsw", "hu"}  # English writes "give up", not "upgive"
 _PARTICLE = {"compound:prt", "compound:preverb", "svp"}
 

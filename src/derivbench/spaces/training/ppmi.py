@@ -3,20 +3,21 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.sparse.linalg import LinearOperator, svds
 
 from derivbench import cpus
-from derivbench.compiled import kernel
+from derivbench.compiled import address, kernel, prefetch
 from derivbench.errors import InputError
 from derivbench.spaces.spec import Training
 
 SMOOTHING = 0.75
-BATCH = 1 << 23  # tokens counted at once
+BATCH = 1 << 25  # tokens counted at once
 BREAK = -1
 
 
@@ -52,11 +53,19 @@ def count(
         return ids[ids != -2]
 
     def tally(ids: np.ndarray) -> csr_array:
-        return csr_array(_windows(ids, *shape, settings.window), shape)
+        starts, places = _occurrences(ids, len(words))
+        cuts = np.searchsorted(starts, np.linspace(0, starts[-1], 8 * threads + 1)[1:-1])
+
+        def rows(bounds: tuple[int, int]) -> csr_array:
+            own = starts[bounds[0] : bounds[1] + 1]
+            counts = _windows(ids, own, places, shape[1], settings.window)
+            return csr_array(counts, (len(own) - 1, shape[1]))
+
+        return vstack(list(cpus.in_order(rows, pairwise([0, *cuts, len(words)]), threads)))
 
     # Sums of like size are merged, so each count is moved only a logarithmic number of times.
     sums: list[csr_array] = []
-    for part in cpus.in_order(tally, _batches(cpus.in_order(encode, blocks(), threads)), threads):
+    for part in map(tally, _batches(cpus.in_order(encode, blocks(), threads))):
         while sums and sums[-1].nnz <= 2 * part.nnz:
             part = part + sums.pop()
         sums.append(part)
@@ -99,10 +108,8 @@ def _batches(parts: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
 
 
 @kernel
-def _windows(
-    ids: np.ndarray, words: int, contexts: int, window: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Visit each word's occurrences together, so that one small dense row takes its counts."""
+def _occurrences(ids: np.ndarray, words: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort: word w stands at places[starts[w] : starts[w + 1]]."""
     starts = np.zeros(words + 2, np.int64)
     for word in ids:
         if word != BREAK:
@@ -113,24 +120,38 @@ def _windows(
         if word != BREAK:
             places[starts[word + 1]] = place
             starts[word + 1] += 1
-    room = np.minimum(np.diff(starts[:-1]) * 2 * window, contexts).sum() + 1
+    return starts[:-1], places
+
+
+@kernel
+def _windows(
+    ids: np.ndarray, starts: np.ndarray, places: np.ndarray, contexts: int, window: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Visit each word's occurrences together, so that one small dense row takes its counts."""
+    room = np.minimum(np.diff(starts) * 2 * window, contexts).sum() + 1
     columns, values = np.empty(room, np.int32), np.empty(room, np.float64)
-    row, ends, size = np.zeros(contexts + 1, np.int32), np.zeros(words + 1, np.int32), 0
+    row, ends = np.zeros(contexts + 1, np.int32), np.zeros(len(starts), np.int32)
+    size = np.uint64(0)
     row[contexts] = 1  # takes the words that are no contexts, and never looks new
-    for word in range(words):
-        for place in places[starts[word] : starts[word + 1]]:
+    for word in range(len(starts) - 1):
+        for at in range(starts[word], starts[word + 1]):
+            ahead = places[min(at + 12, len(places) - 1)]
+            prefetch(address(ids, ahead - window))
+            prefetch(address(ids, ahead + window))
             for step in (-1, 1):
-                for near in range(place + step, place + step * (window + 1), step):
-                    if near < 0 or ids[near] == BREAK:
+                near = np.int64(places[at])
+                for _ in range(window):
+                    near += step
+                    if ids[near] == BREAK:  # also at -1, since the last id is one
                         break
-                    context = min(ids[near], contexts)
+                    context = np.uint32(min(ids[near], contexts))
                     columns[size] = context
-                    size += row[context] == 0
+                    size += np.uint64(row[context] == 0)
                     row[context] += 1
-        for at in range(ends[word], size):
-            values[at], row[columns[at]] = row[columns[at]], 0
         ends[word + 1] = size
-    return values[:size].copy(), columns[:size].copy(), ends
+        for at in range(ends[word], ends[word + 1]):
+            values[at], row[columns[at]] = row[columns[at]], 0
+    return values[: ends[-1]], columns[: ends[-1]], ends
 
 
 def _weigh(matrix: csr_array) -> None:
