@@ -1,0 +1,35 @@
+# The same for the jobs that use PyTorch.
+# tests/test_config.py keeps the versions equal to those of the .txt files beside this one.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - beautifulsoup4==4.15.0
+      - cloudpickle==3.1.3
+      - filelock==4.7.0
+      - gensim==4.4.0
+      - jinja2==3.1.6
+      - joblib==1.6.0
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - mmh3==5.3.2
+      - msgpack==1.2.4
+      - numba==0.68.1
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - platformdirs==4.16.0
+      - py-rattler==0.30.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tenacity==9.2.1
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - xlsxwriter==3.3.8
+      - torch==2.13.0
+      - transformers==5.27.1
