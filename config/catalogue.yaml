@@ -24,6 +24,27 @@ spaces:
         strings.json: efd814b36290d2513b683c924571d9e3b25bf6c60bb89c13cb8c3436d2cb6cfa
         vectors: dd82f972c4fca3d440c505cdd94c88efdded56457cc86851d584b751f7dea673
 
+  # These addresses are from the makers' documentation, which gives no checksums.
+  glove-840b: # 2.2 million words, a 2 GB download
+    language: en
+    cite: GloVe vectors from Common Crawl (Stanford NLP); public domain (PDDL).
+    vectors:
+      sources:
+        - {huggingface: stanfordnlp/glove}
+        - {url: "https://nlp.stanford.edu/data/wordvecs/glove.840B.300d.zip"}
+  glove-42b: # 1.9 million words in lower case, a 1.75 GB download
+    like: glove-840b
+    lowercase: true
+    vectors:
+      sources:
+        - {huggingface: stanfordnlp/glove}
+        - {url: "https://nlp.stanford.edu/data/wordvecs/glove.42B.300d.zip"}
+  fasttext-cc-en:
+    language: en
+    note: fastText, so these vectors carry some spelling
+    cite: fastText word vectors for 157 languages (Grave et al. 2018); CC BY-SA 3.0.
+    vectors: https://dl.fbaipublicfiles.com/fasttext/vectors-crawl/cc.en.300.bin.gz
+
 datasets:
   pv-open:
     language: de
@@ -59,7 +80,7 @@ datasets:
       Ask the authors of Kisselew, Padó, Palmer and Šnajder (IWCS 2015) for their pairs and save
       them there, or set datasets.kisselew.pairs. docs/datasets.md shows how to describe their
       layout. kisselew-open is an open edition.
-  lazaridou: &lazaridou
+  lazaridou:
     language: en
     cite: Lazaridou, Marelli, Zamparelli and Baroni (ACL 2013), made from CELEX.
     pairs:
@@ -69,7 +90,7 @@ datasets:
     rating: relatedness_score
     breakdown: [relatedness_class]
   lazaridou-split:
-    <<: *lazaridou
+    like: lazaridou
     fold_column: type
   derivbase:
     language: de

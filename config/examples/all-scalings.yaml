@@ -1,0 +1,6 @@
+# Every scaling, with the study's best method.
+run:
+  methods: [bestadd5]
+  scalings: [none, ls15, classic15, csls10, dsl15, mp, isf]
+paths:
+  results: results/all-scalings
