@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 
@@ -30,6 +31,7 @@ SPACE = {"language": "de", "vectors": "v"}
         ({"spaces": {"a": SPACE | {"vectors": {"ulr": "x"}}}}, "spaces.a.vectors: unknown key"),
         ({"spaces": {"a; rm": SPACE}}, "cannot be a name"),
         ({"spaces": {"=a": SPACE}}, "cannot be a name"),
+        ({"spaces": {"a": {"like": "b"}, "b": {"like": "a"}}}, "spaces.b.like: unknown entry"),
         ({"modules": ["absent.py"]}, "absent.py: no such file"),
     ],
 )
@@ -41,7 +43,7 @@ def test_mistakes_get_one_line(given, message):
 
 def test_the_shipped_files_are_valid():
     assert config.load(config.read_yaml(REPOSITORY / "config/config.yaml")) == config.load({})
-    for file in (REPOSITORY / "config").glob("*.yaml"):
+    for file in (REPOSITORY / "config").rglob("*.yaml"):
         if file.name != "catalogue.yaml":
             assert Plan(config.load(config.read_yaml(file))).meetings
 
@@ -86,3 +88,17 @@ def test_code_hashes_follow_imports(edited, affected, monkeypatch):
     assert {
         job for job in jobs if fingerprint.of_code(f"workflow.jobs.{job}") != before[job]
     } == affected
+
+
+@pytest.mark.parametrize("name", ["derivbench", "neural"])
+def test_conda_environments_hold_the_pins_of_all_dependencies(name):
+    envs = REPOSITORY / "envs"
+    pins = (envs / "requirements.txt").read_text().split() + (
+        envs / "neural.txt"
+    ).read_text().split()
+    listed = config.read_yaml(envs / f"{name}.yaml")["dependencies"][-1]["pip"]
+    needed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert set(listed) <= set(pins)
+    assert {n.partition(">")[0] for n in needed} - {n.partition("=")[0] for n in listed} == {
+        "snakemake"
+    }

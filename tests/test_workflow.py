@@ -197,8 +197,13 @@ def test_a_trained_space_and_the_sweep(tmp_path, toy):
         pd.read_csv(folder / f"results/tables/{n}.tsv", sep="\t") for n in ("scores", "sweep")
     )
     assert len(sweep) == 6 and scores["recall@5"].min() > 0.5
+    assert (folder / "results/figures/sweep/pairs/toy.pdf").exists()
+    assert "<h3>Sweep</h3>" in (folder / "results/report.html").read_text()
     assert len(scores.merge(sweep, on=["method", "scaling", "recall@5", "mrr"])) == 2
     assert planned(folder) == {}
+    edit(folder, "run", seed=1)
+    call(folder, *RUN)
+    assert "<h3>Sweep</h3>" not in (folder / "results/report.html").read_text(), "other folds"
 
 
 def test_another_workflow_imports_ours(tmp_path, toy):

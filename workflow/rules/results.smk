@@ -56,7 +56,8 @@ rule tabulate_sweep:
 rule write_report:
     input:
         tables=rules.tables.input,
-        extras=stages.optional("sweep"),
+        pairs=stages.ranks_input([])["pairs"],
+        extras=stages.extras,
     output:
         [
             report(

@@ -2,6 +2,7 @@ rule fetch:
     """Everything that a later offline run needs."""
     input:
         plan.receipts,
+        optional.receipts(),
 
 
 rule fetch_files:
@@ -80,6 +81,45 @@ rule narrow_space:
         runtime=sized(10, peers=0.01),
     params:
         job=job("narrow_space", stages.narrow_settings),
+        launch=launch,
+    shell:
+        COMMAND
+
+
+rule fetch_model:
+    output:
+        receipt=f"{WORK}/downloads/models/{{key,[0-9a-f]+}}.txt",
+    log:
+        f"{LOGS}/fetch_model/{{key}}.log",
+    localrule: True
+    conda:
+        NEURAL_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(2500),
+        runtime=sized(240),
+    params:
+        job=job("fetch_model", optional.model_settings),
+        launch=launch,
+    shell:
+        COMMAND
+
+
+rule embed_words:
+    input:
+        unpack(optional.embed_input),
+    output:
+        vectors=update(f"{RESULTS}/vectors/{{space}}.parquet"),
+    log:
+        f"{LOGS}/embed_words/{{space}}.log",
+    conda:
+        NEURAL_ENVIRONMENT
+    threads: 16
+    resources:
+        mem_mb=sized(4000),
+        runtime=sized(120),
+    params:
+        job=job("embed_words", optional.embed_settings),
         launch=launch,
     shell:
         COMMAND

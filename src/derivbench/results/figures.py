@@ -71,7 +71,7 @@ def _all(results: Results, sweep: pd.DataFrame | None) -> Iterator[tuple[str, st
         )
         patterns = _under(own(results.patterns, meeting), scaling)
         yield f"patterns/{place}", title, _patterns(patterns, f"{title}, {scaling}")
-        if sweep is not None:
+        if sweep is not None and len(own(sweep, meeting)):
             yield f"sweep/{place}", title, _sweep(own(sweep, meeting), title)
     for space, records in run.hubness.items():
         if records:

@@ -65,9 +65,9 @@ class Outcome:
     def resampled(self) -> np.ndarray:
         return statistics.bootstrap(self.ranks, self.patterns, self.families, self.seed)
 
-    def shares(self, configuration: Configuration) -> np.ndarray:
-        """What each pair adds to the headline score."""
-        hits = self.ranks[self.configurations.index(configuration)] <= 5
+    def shares(self, configuration: Configuration, top: int) -> np.ndarray:
+        """What each pair adds to recall@`top`, averaged over patterns."""
+        hits = self.ranks[self.configurations.index(configuration)] <= top
         return hits * metrics.headline_weights(self.patterns)
 
     def keys(self) -> pd.DataFrame:

@@ -68,5 +68,8 @@ PAGE = Path(__file__).with_name("page")
 
 
 def where(folder: Path) -> str:
-    names = ("report.html", "tables", "figures", "predictions.parquet")
-    return "Results: " + ", ".join(str(folder / name) for name in names if (folder / name).exists())
+    """The report is named only if it is not left over from an earlier run."""
+    page, names = folder / "report.html", ["tables", "predictions.parquet"]
+    if page.exists() and page.stat().st_mtime >= (folder / "run.json").stat().st_mtime:
+        names = ["report.html", "figures", *names]
+    return "Results: " + ", ".join(str(folder / name) for name in names)

@@ -15,7 +15,8 @@ COLUMNS = [*KEYS, *(f"other_{key}" for key in KEYS[1:]), "difference", "p", "p_h
 Side = tuple[Outcome, Configuration]
 
 
-def table(outcomes: Sequence[Outcome], run: Run) -> pd.DataFrame:
+def table(outcomes: Sequence[Outcome], run: Run, top: int = 5) -> pd.DataFrame:
+    """The tests are of recall@`top`, averaged over patterns."""
     frames = []
     for dataset in dict.fromkeys(outcome.meeting.dataset for outcome in outcomes):
         own = [outcome for outcome in outcomes if outcome.meeting.dataset == dataset]
@@ -27,7 +28,7 @@ def table(outcomes: Sequence[Outcome], run: Run) -> pd.DataFrame:
         rows = []
         for outcome, sides in contests:
             if sides:
-                gaps = np.array([a.shares(x) - b.shares(y) for (a, x), (b, y) in sides])
+                gaps = np.array([a.shares(x, top) - b.shares(y, top) for (a, x), (b, y) in sides])
                 p = statistics.permutation_test(gaps, outcome.families, run.seed, flips)
                 rows += [
                     (dataset, a.meeting.space, *x, b.meeting.space, *y, gap, chance)
@@ -45,7 +46,8 @@ def table(outcomes: Sequence[Outcome], run: Run) -> pd.DataFrame:
 def _within(outcome: Outcome) -> Iterator[tuple[Side, Side]]:
     present, seen = outcome.configurations, set()
     for method, scaling in present:
-        for other in (("baseline", scaling), ("avgadd", scaling), (method, "none"), REFERENCE):
+        simpler = [(name, scaling) for name in ("baseline", "avgadd", "rules")]
+        for other in (*simpler, (method, "none"), REFERENCE):
             contest = frozenset([(method, scaling), other])
             if other in present and len(contest) == 2 and contest not in seen:
                 seen.add(contest)

@@ -142,12 +142,12 @@ def _visit(
     budget = height * (8 * keys.shape[1] * scalings // (1 + tile.first // BLOCK) + PANEL)
     for column in range(tile.first, tile.last, PANEL):
         if (column - tile.first) % (8 * PANEL) == 0:
-            for i in range(height):
+            for query in range(height):
                 reach = -np.inf
                 for s in range(scalings):
-                    worst = max(targets[s * height + i], keys[s * height + i, -1])
+                    worst = max(targets[s * height + query], keys[s * height + query, -1])
                     reach = max(reach, (worst - lowest[s]) * widest[s])
-                gates[i] = 1 - reach - 1e-6
+                gates[query] = 1 - reach - 1e-6
         count = passing(left, right, tile, column, height, size, gates, gates[height:], hits)
         # Bounds alone decide most hits. The others move to the front of the list, to be computed
         # exactly. Branches on the data would be coin tosses, and signed indexes cost a test each.

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from derivbench import atomic
 from derivbench.errors import InputError
@@ -51,13 +53,17 @@ def _shared(spaces: Sequence[Space], settings: Reading) -> tuple[list[str], np.n
     plain = [word.replace(lead["joiner"], " ") for word in words] if lead["joiner"] else words
     rows = np.array([spaces[0].find(words), *(space.find(plain) for space in spaces[1:])])
     present = np.flatnonzero((rows >= 0).all(axis=0))
-    # Of words that share a row, prefer the one that most spaces name the row by.
-    named = sum(
-        np.array(space.words.take(r[present]).to_pylist(), object)
-        == np.array(words, object)[present]
-        for space, r in zip(spaces, rows, strict=True)
+    # Of words that share a row, prefer the one that most spaces name the row by, in lower case.
+    spelled = pa.array(words, pa.large_string()).take(present)
+    lower = pc.utf8_lower(spelled)
+    named = np.sum(
+        [
+            pc.equal(pc.utf8_lower(s.words.take(r[present])), lower)
+            for s, r in zip(spaces, rows, strict=True)
+        ],
+        axis=0,
     )
-    chosen = present[np.argsort(-np.asarray(named), kind="stable")]
+    chosen = present[np.lexsort((np.asarray(pc.not_equal(spelled, lower)), -named))]
     taken: list[set[int]] = [set() for _ in spaces]
     kept = []
     for at, own_rows in zip(chosen.tolist(), rows[:, chosen].T.tolist(), strict=True):

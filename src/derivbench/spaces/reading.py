@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from derivbench import limits, unpack
@@ -22,9 +23,9 @@ def store_file(
     path: Path, folder: Path, settings: Reading, threads: int, name: str | None = None
 ) -> Space:
     with ThreadPoolExecutor(1) as beside:
-        sums = beside.submit(source_checksums, path)
-        chunks = read(path, settings, threads)
-        return store(chunks, folder, settings, name or path.name, sums.result, threads)
+        sums = partial(source_checksums, path)
+        result = beside.submit(sums).result if threads > 1 else sums
+        return store(read(path, settings, threads), folder, settings, name or path.name, result)
 
 
 def source_checksums(path: Path) -> dict[str, str]:

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
-from derivbench import atomic, cpus, limits, progress, text
+from derivbench import atomic, limits, progress, text
 from derivbench.errors import InputError
 from derivbench.spaces import tags
 from derivbench.spaces.readers.chunk import Chunk
@@ -25,15 +25,14 @@ def store(
     settings: Reading,
     source: str,
     checksums: Callable[[], dict[str, str]] = dict,
-    threads: int = 1,
 ) -> Space:
     """`source` names the input in messages. Its `checksums` are asked for last, for the report."""
     with atomic.replacing(folder) as draft:
         draft.mkdir()
         with open(draft / "unit.npy", "wb") as file:
             rows = _Rows(file, settings, source)
-            for chunk, unit, lengths in cpus.in_order(_scaled, chunks, min(threads, 2)):
-                rows.add(chunk, unit, lengths)
+            for chunk in chunks:
+                rows.add(chunk)
             rows.finish()
         np.save(draft / "lengths.npy", np.concatenate(rows.lengths))
         words = pa.array(rows.labels + list(rows.aliases), pa.large_string())
@@ -59,10 +58,6 @@ def store(
     return Space(folder)
 
 
-def _scaled(chunk: Chunk) -> tuple[Chunk, np.ndarray, np.ndarray]:
-    return chunk, *to_unit(chunk.vectors)
-
-
 class _Rows:
     """Appends the usable rows to a NumPy file. Of equal words, the first usable one wins."""
 
@@ -75,7 +70,8 @@ class _Rows:
         self.lengths: list[np.ndarray] = []
         self.dropped: Counter[str] = Counter()
 
-    def add(self, chunk: Chunk, unit: np.ndarray, lengths: np.ndarray) -> None:
+    def add(self, chunk: Chunk) -> None:
+        unit, lengths = to_unit(chunk.vectors)
         if not self.dimensions:
             self.dimensions = unit.shape[1]
             self._write_header()

@@ -14,6 +14,7 @@ from derivbench.errors import InputError, unknown
 from derivbench.methods.registry import STUDY
 from derivbench.settings import Name, Settings
 from derivbench.spaces.spec import SpaceSpec
+from derivbench.spelling.spec import Spelling
 
 FILES = ("config/config.yaml", "config.yaml")
 """Looked for in the working folder; the first one found is used."""
@@ -63,6 +64,7 @@ class Config(Settings):
     predicted: dict[Name, str] = Field({}, description="Vectors predicted elsewhere, as methods.")
     rules: list[str] = Field([], description="Files with your own Snakemake rules.")
     sweep: Sweep = Sweep()
+    spelling: Spelling = Spelling()
     paths: Paths = Paths()
 
     @model_validator(mode="after")
@@ -95,7 +97,23 @@ def load(given: Mapping[str, Any]) -> Config:
         if "embedded" in entry:
             entry["pairs"] = str(bundle.ROOT / "resources" / entry.pop("embedded"))
     # A heading with nothing under it is null in YAML.
-    return Config.parse(merged(catalogue, {k: v for k, v in given.items() if v is not None}))
+    whole = merged(catalogue, {k: v for k, v in given.items() if v is not None})
+    for kind in ("spaces", "datasets"):
+        if isinstance(entries := whole[kind], Mapping):
+            whole[kind] = {name: _completed(kind, name, entries) for name in entries}
+    return Config.parse(whole)
+
+
+def _completed(kind: str, name: str, entries: Mapping[str, Any]) -> Any:
+    """An entry with `like: other` starts from the other one's settings."""
+    entry = entries[name]
+    if not isinstance(entry, Mapping) or "like" not in entry:
+        return entry
+    others = {key: value for key, value in entries.items() if key != name}
+    if not isinstance(others.get(like := str(entry["like"])), Mapping):
+        raise InputError(f"{kind}.{name}.like: {unknown('entry', like, map(str, others))}")
+    own = {key: value for key, value in entry.items() if key != "like"}
+    return merged(_completed(kind, like, others), own)
 
 
 def from_files(files: list[Path]) -> Config:

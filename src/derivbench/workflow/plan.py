@@ -31,6 +31,9 @@ class Plan:
             config.paths.work,
             config.paths.logs,
         )
+        for file in config.rules:
+            if not os.path.isfile(file):
+                raise InputError(f"rules: {file}: no such file")
         self.meetings = config.meetings()
         if not self.meetings:
             raise InputError(
@@ -130,7 +133,7 @@ class Plan:
             if (lender := self.config.spaces[space].vocabulary) and lender not in spaces:
                 spaces.append(lender)
         entries = [*(("spaces", n) for n in spaces), *(("datasets", n) for n in self.datasets)]
-        return [self.source(*e)[0] for e in entries if not isinstance(self.location(*e), str)]
+        return [self.source(*e)[0] for e in entries if isinstance(self.location(*e), Download)]
 
     def description(
         self, methods: list[str] | None = None, scalings: list[str] | None = None

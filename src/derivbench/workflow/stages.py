@@ -3,7 +3,6 @@
 A stage gets only the settings that affect it, so that a change reruns no other.
 """
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +29,7 @@ def reading_of(spec: SpaceSpec) -> Named:
 class Stages:
     def __init__(self, plan: Plan, workflow: Any) -> None:
         self.plan, self.config, self.user = plan, plan.config, UserFiles(workflow)
-        self._targets = workflow.dag_settings.targets if workflow.dag_settings else ()
+        self._workflow = workflow
 
     def _download(self, kind: str, name: str) -> Named | None:
         location = self.plan.location(kind, name)
@@ -180,13 +179,17 @@ class Stages:
         run = self.plan.description(self.plan.methods("sweep"), self.plan.scalings("sweep"))
         return {"description": run.model_dump(include={"meetings", "methods", "scalings", "seed"})}
 
-    def optional(self, target: str) -> list[str]:
-        """The table of a target outside the default run, once it has been asked for or made."""
-        table = f"{self.plan.results}/tables/{target}.tsv"
-        return [table] if target in self._targets or os.path.exists(table) else []
+    @property
+    def targets(self) -> set[str]:
+        """What the run was asked for. It is known only once the Snakefile has been read."""
+        return set(self._workflow.dag_settings.targets)
+
+    def extras(self, w: Any) -> list[str]:
+        asked = sorted(self.targets & {"sweep", "spelling"})
+        return [f"{self.plan.results}/tables/{target}.tsv" for target in asked]
 
     def figures(self) -> list[str]:
-        kinds = ["methods", "recall", "patterns", *(["sweep"] if self.optional("sweep") else [])]
+        kinds = ("methods", "recall", "patterns")
         names = [f"{kind}/{d}/{s}" for kind in kinds for d, s in self.plan.meetings]
         return names + [f"hubness/{space}" for space in self.plan.spaces]
 
@@ -195,7 +198,9 @@ class Stages:
 
     def summary(self) -> str:
         """The end of a run. Partial targets leave the main table as it was, so it is not shown."""
-        main = Path(self.plan.results, "tables/main.md")
-        if not main.exists() or set(self._targets) - {"all", "default", "tables", "sweep"}:
+        if self.targets - {"all", "default", "tables", "sweep", "spelling"}:
             return ""
-        return f"\n{main.read_text(encoding='utf-8')}\n{where(Path(self.plan.results))}"
+        folder = Path(self.plan.results)
+        shown = [folder / f"tables/{name}.md" for name in ["main", *self.targets & {"spelling"}]]
+        tables = "".join(f"\n{t.read_text(encoding='utf-8')}" for t in shown if t.exists())
+        return tables and f"{tables}\n{where(folder)}"

@@ -5,29 +5,29 @@ import math
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from derivbench import fingerprint, unpack
 from derivbench.errors import InputError
-from derivbench.workflow import config as configuration
-from derivbench.workflow.plan import Plan
 
 SMALL_BYTES = 1 << 24
 
 
-def plan_or_exit(config: Mapping[str, Any]) -> Plan:
+@contextmanager
+def refusing_mistakes() -> Iterator[None]:
+    """Stop with one line. Snakemake would wrap an exception in a traceback of the Snakefile."""
     try:
-        plan = Plan(configuration.load(config))
-        for file in plan.config.rules:
-            if not os.path.isfile(file):
-                raise InputError(f"rules: {file}: no such file")
+        yield
     except InputError as error:
-        # Snakemake would wrap an exception in a traceback of the Snakefile.
         print(f"Configuration error: {error}", file=sys.stderr)
         sys.exit(2)
-    return plan
+
+
+def uses_conda(workflow: Any) -> bool:
+    return "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
 
 
 def launcher(workflow: Any) -> Callable[[Any, Any, Any], str]:
@@ -36,8 +36,7 @@ def launcher(workflow: Any) -> Callable[[Any, Any, Any], str]:
     Snakemake tracks no parameter that takes `input` or `output`, so a reinstall reruns nothing.
     Under `--sdm conda`, the environment's Python runs this very code, found by its path.
     """
-    methods = {method.name.lower() for method in workflow.deployment_settings.deployment_method}
-    python = "python" if "conda" in methods else sys.executable
+    python = "python" if uses_conda(workflow) else sys.executable
 
     def launch(wildcards: Any, input: Any, output: Any) -> str:
         files = {"files": dict(input.items()) | dict(output.items()), "outputs": list(output)}

@@ -70,7 +70,8 @@ class Classifiers:
                     anyone[: MOST["random"]],
                 ]
                 rows = np.r_[positive, np.setdiff1d(np.concatenate(negative), own[:, 1])]
-                gram = kernel(*[views.half(rows)] * 2, SHARPNESS)
+                half = views.half(rows)
+                gram = kernel(half, half, SHARPNESS)
                 gram[np.diag_indices_from(gram)] += 0.3
                 labels = (np.arange(len(rows)) < len(positive)).astype(np.float32)
                 order = np.argsort(rows)

@@ -1,0 +1,58 @@
+"""A character n-gram model of what is done to a word, given how it ends and begins."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from derivbench.spelling import edits
+from derivbench.spelling.contract import Context, Example, Proposals, by_pattern
+from derivbench.spelling.edits import Edit
+
+HISTORY = 6
+ALPHABET = 100  # shares the probability of a letter that was never seen
+
+
+class Model:
+    """Interpolated Witten-Bell smoothing. It learns to continue each context with its text."""
+
+    def __init__(self, samples: Iterable[tuple[str, str]]) -> None:
+        self._next: dict[str, Counter[str]] = defaultdict(Counter)
+        for context, text in samples:
+            for at, letter in enumerate(text):
+                history = context + text[:at]
+                for length in range(min(HISTORY, len(history)) + 1):
+                    self._next[history[len(history) - length :]][letter] += 1
+
+    def log_probability(self, context: str, text: str) -> float:
+        total = 0.0
+        for at, letter in enumerate(text):
+            history, probability = context + text[:at], 1 / ALPHABET
+            for length in range(min(HISTORY, len(history)) + 1):
+                if not (counts := self._next.get(history[len(history) - length :])):
+                    break
+                probability = (counts[letter] + len(counts) * probability) / (
+                    counts.total() + len(counts)
+                )
+            total += math.log(probability)
+        return total
+
+
+def _sides(base: str, edit: Edit) -> list[tuple[str, str]]:
+    """An edit as text that follows the base, and text that follows the base read backwards."""
+    back = "\b" * len(edit.strip) + edit.suffix + "\t" + edit.change + "\n"
+    return [(base + "\0", back), (base[::-1] + "\0", "\b" * edit.recase + edit.prefix[::-1] + "\n")]
+
+
+def spell(train: Sequence[Example], test: Sequence[Example], context: Context) -> list[Proposals]:
+    possible, models = {}, {}
+    for pattern, pairs in by_pattern(train).items():
+        made = [(p.base, edit) for p in pairs if (edit := edits.between(p.base, p.derived))]
+        possible[pattern] = dict.fromkeys(edit for _, edit in made)
+        models[pattern] = [Model(_sides(*one)[side] for one in made) for side in (0, 1)]
+
+    def score(example: Example, edit: Edit) -> float:
+        both = zip(models[example.pattern], _sides(example.base, edit), strict=True)
+        return sum(model.log_probability(*side) for model, side in both)
+
+    return [edits.propose(e, possible[e.pattern], partial(score, e), context.lexicon) for e in test]
