@@ -24,7 +24,8 @@ from kiez.neighbors import SklearnNN
 folder, name, options, metric, k = sys.argv[1:]
 given = np.load(folder + "/in.npz")
 search = SklearnNN(n_candidates=int(k), metric=metric, algorithm="brute")
-hubness = Kiez(algorithm=search, hubness=name, hubness_kwargs=eval(options)).fit(given["rows"]).hubness
+kiez = Kiez(algorithm=search, hubness=name, hubness_kwargs=eval(options))
+hubness = kiez.fit(given["rows"]).hubness
 # kiez would fit on lists between the two sets; it gets those among the candidates.
 distances, indices = search.target_index.kneighbors()
 hubness._fit(distances, indices, given["rows"], given["rows"])

@@ -111,6 +111,7 @@ def test_unusable_rows_are_dropped_and_counted(tmp_path):
         ("v", b"3 2\na 1 2\nb 1 0.12", "line 3: the file is cut off"),
         ("v", b"1 2\na 1 2\nb 1 2\nc 1 2\n", "past its header"),
         ("v", b"", "line 1"),
+        ("v", TEXT.replace(b"\n", b"\r"), "CR alone"),
         ("v", b"<!DOCTYPE html>\n<html>\n", "line 1: expected a word and numbers"),
         ("v", b"99999999999 300\n", "limit"),
         ("v", b"2 99999999\n", "limit"),

@@ -222,7 +222,7 @@ def test_another_workflow_imports_ours(tmp_path, toy):
 def test_evaluate_on_the_command_line(tmp_path, toy):
     vectors, pairs = toy.write(tmp_path)
     arguments = ["derivbench", "evaluate", "--vectors", vectors, "--pairs", pairs, "--out", "out"]
-    assert "| avgadd" in call(tmp_path, *arguments)
+    assert "| avgadd" in call(tmp_path, *arguments, PYTHONIOENCODING="ascii")
     assert_right_numbers(tmp_path / "out", toy)
     assert "did you mean 'ls15'" in call(tmp_path, *arguments, "--scalings", "sl15", status=1)
 

@@ -22,4 +22,6 @@ def decode(data: bytes) -> str:
 def read_words(path: Path) -> list[str]:
     """One word per line. Only a newline ends a word, since words may hold U+0085."""
     lines = (line.strip(" \t") for line in decode(read_bytes(path)).split("\n"))
-    return [line for line in lines if line]
+    if not (words := [line for line in lines if line]):
+        raise InputError(f"{path}: lists no words")
+    return words

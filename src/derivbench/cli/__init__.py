@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
 
 import argparse
+import io
 import os
 import sys
 
@@ -24,6 +25,8 @@ def main(arguments: list[str] | None = None) -> int:
     for module in (evaluate, predict, listing):
         module.add_to(commands)
     options = parser.parse_args(predict.with_pattern_joined(arguments))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be plain ASCII
     try:
         return options.run(options) or 0
     except BrokenPipeError:

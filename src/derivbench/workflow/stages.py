@@ -203,4 +203,4 @@ class Stages:
         folder = Path(self.plan.results)
         shown = [folder / f"tables/{name}.md" for name in ["main", *self.targets & {"spelling"}]]
         tables = "".join(f"\n{t.read_text(encoding='utf-8')}" for t in shown if t.exists())
-        return tables and f"{tables}\n{where(folder)}"
+        return tables and f"{tables}\n{where(folder)}\n"

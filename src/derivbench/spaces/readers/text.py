@@ -30,6 +30,8 @@ def read(path: Path, stream: io.BufferedReader, threads: int) -> Iterator[Chunk]
     first, line = stream.readline(limits.LINE_BYTES).removeprefix(codecs.BOM_UTF8), 1
     while first and not first.strip():
         first, line = stream.readline(limits.LINE_BYTES), line + 1
+    if first.rstrip().count(b"\r") > 1:
+        raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF")
     if header := HEADER.fullmatch(first):
         claimed, dimensions, first, line = int(header[1]), int(header[2]), b"", line + 1
     else:
