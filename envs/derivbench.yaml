@@ -1,6 +1,6 @@
 # What jobs need under `snakemake --sdm conda`.
 # tests/test_config.py keeps the versions equal to those of the .txt files beside this one.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

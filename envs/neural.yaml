@@ -1,6 +1,6 @@
 # The same for the jobs that use PyTorch.
 # tests/test_config.py keeps the versions equal to those of the .txt files beside this one.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -4,6 +4,7 @@ import unicodedata
 from pathlib import Path
 
 from derivbench import limits, unpack
+from derivbench.errors import InputError
 
 
 def read_bytes(path: Path, member: str | None = None) -> bytes:
@@ -22,6 +23,7 @@ def decode(data: bytes) -> str:
 def read_words(path: Path) -> list[str]:
     """One word per line. Only a newline ends a word, since words may hold U+0085."""
     lines = (line.strip(" \t") for line in decode(read_bytes(path)).split("\n"))
-    if not (words := [line for line in lines if line]):
+    words = [line for line in lines if line]
+    if not words:
         raise InputError(f"{path}: lists no words")
     return words
