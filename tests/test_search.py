@@ -72,7 +72,8 @@ def test_neighbors_over_many_blocks(kind, int8, monkeypatch):
 
 
 @given(spaces, st.integers(1, 20), st.sampled_from([1, 2, 8, 18]), st.integers(1, 3))
-def test_shards_merge_to_the_table_of_each_candidate_set(tmp_path, vectors, k, count, sets):
+def test_shards_merge_to_each_candidate_sets_table(tmp_path, monkeypatch, vectors, k, count, sets):
+    monkeypatch.setattr(shards, "BLOCK", 200)
     unit = reference.unit(vectors)
     groups = (np.arange(len(unit)) % (sets + 1) - 1).astype(np.int8)
     geometry = Geometry(unit.astype(np.float32), np.ones(len(unit)), groups)
@@ -183,6 +184,14 @@ def test_a_cosine_does_not_depend_on_its_block(vectors):
 def test_bad_matrices_are_refused(matrix, k, message):
     with pytest.raises(derivbench.InputError, match=message):
         derivbench.nearest_neighbors(matrix, k)
+
+
+def test_kernels_are_cached_outside_the_package(tmp_path):
+    script = "import numpy; from derivbench.spaces import unit; unit.to_unit(numpy.eye(2)); "
+    script += "print(len(unit._scale.stats.cache_hits))"
+    own = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    hits = [subprocess.check_output([sys.executable, "-c", script], env=own) for _ in range(2)]
+    assert list(map(int, hits)) == [0, 1] and list(tmp_path.rglob("*.nbi"))
 
 
 def test_threads_never_exceed_the_cpus():

@@ -6,6 +6,7 @@ and a shard stores lists for its own two stripes only.
 """
 
 import math
+from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from derivbench.search import neighbors
 from derivbench.search.cosine import insert
 from derivbench.search.neighbors import Neighbors
 from derivbench.spaces.space import Geometry
+
+BLOCK = 1 << 19  # neighbors written at once
 
 
 def _stripes(shards: int) -> int:
@@ -46,55 +49,68 @@ def write_shard(
     for rows in sets:
         parts, meet = [rows], False
         if shards > 1:
-            *own, meet = layout(shards)[shard]
-            parts = [rows[stripe :: _stripes(shards)] for stripe in own]
+            *stripes, meet = layout(shards)[shard]
+            parts = [rows[stripe :: _stripes(shards)] for stripe in stripes]
         if not meet:
             found += [(p, neighbors.within(unit, p, k, threads)) for p in parts if len(p)]
         elif all(map(len, parts)):
             found += zip(
                 parts, neighbors.between(unit, parts[0], parts[1], k, threads), strict=True
             )
-    with atomic.replacing(path) as draft:
-        table, filled = _blank(draft, sum(len(rows) for rows, _ in found), k), 0
+    own = np.sort(np.concatenate([np.empty(0, np.int32), *(rows for rows, _ in found)]))
+
+    def block(span: slice) -> np.ndarray:
+        entries = _blank(own[span], k)
         for rows, lists in found:
-            at = slice(filled, filled := filled + len(rows))
-            table["row"][at] = rows
-            table["indices"][at], table["cosines"][at] = lists
-        table.flush()
+            first, last = np.searchsorted(rows, [own[span.start], own[span.stop - 1] + 1])
+            at = np.searchsorted(own[span], rows[first:last])
+            entries["indices"][at], entries["cosines"][at] = (part[first:last] for part in lists)
+        return entries
 
-
-def _blank(path: Path, size: int, k: int) -> np.memmap:
-    """Written in full before it is mapped, as a full disk would otherwise be a crash."""
-    with open(path, "wb") as file:
-        header = {"descr": np.lib.format.dtype_to_descr(_entry(k)), "fortran_order": False}
-        np.lib.format.write_array_header_2_0(file, header | {"shape": (size,)})
-        empty = np.zeros(min(size, 4096), _entry(k))
-        empty["row"], empty["indices"], empty["cosines"] = -1, -1, -np.inf
-        for span in cpus.spans(size, 4096):
-            file.write(empty[: span.stop - span.start].tobytes())
-    return np.load(path, mmap_mode="r+")
+    _write(path, len(own), k, block)
 
 
 def merge(shards: list[Path], rows: int, k: int, path: Path) -> None:
-    with atomic.replacing(path) as draft:
-        table = _blank(draft, rows, k)
-        for shard in shards:
-            part = _load(shard)
-            for span in cpus.spans(len(part), (1 << 20) // k):
-                new = part[span]
-                keys, indices = -table["cosines"][new["row"]], table["indices"][new["row"]]
-                _offer(keys, indices, -new["cosines"], new["indices"].copy())
-                table["cosines"][new["row"]], table["indices"][new["row"]] = -keys, indices
-                table["row"][new["row"]] = new["row"]
-        table.flush()
+    """Shards are in row order, so each is read once from front to back."""
+    kind = _entry(k)
+    positions = [_load(shard).offset for shard in shards]
+
+    def block(span: slice) -> np.ndarray:
+        entries = _blank(np.arange(span.start, span.stop), k)
+        keys, indices = -entries["cosines"], entries["indices"].copy()
+        for number, shard in enumerate(shards):
+            new = np.fromfile(shard, kind, len(entries), offset=positions[number])
+            new = new[new["row"] < span.stop]
+            positions[number] += new.nbytes
+            _offer(keys, indices, new["row"] - span.start, -new["cosines"], new["indices"].copy())
+        entries["cosines"], entries["indices"] = -keys, indices
+        return entries
+
+    _write(path, rows, k, block)
+
+
+def _blank(rows: np.ndarray, k: int) -> np.ndarray:
+    entries = np.zeros(len(rows), _entry(k))
+    entries["row"], entries["indices"], entries["cosines"] = rows, -1, -np.inf
+    return entries
+
+
+def _write(path: Path, size: int, k: int, block: Callable[[slice], np.ndarray]) -> None:
+    """Block by block, since a deep table can be larger than its space."""
+    with atomic.replacing(path) as draft, open(draft, "wb") as file:
+        header = {"descr": np.lib.format.dtype_to_descr(_entry(k)), "fortran_order": False}
+        np.lib.format.write_array_header_2_0(file, header | {"shape": (size,)})
+        for span in cpus.spans(size, BLOCK // k + 1):
+            file.write(block(span).tobytes())
 
 
 @borrowing
-def _offer(keys: np.ndarray, rows: np.ndarray, new_keys: np.ndarray, new_rows: np.ndarray) -> None:
-    for i in range(len(keys)):
+def _offer(
+    keys: np.ndarray, rows: np.ndarray, at: np.ndarray, new_keys: np.ndarray, new_rows: np.ndarray
+) -> None:
+    for i in range(len(at)):
         for j in range(keys.shape[1]):
-            if new_rows[i, j] >= 0:
-                insert(keys, rows, i, new_keys[i, j], new_rows[i, j])
+            insert(keys, rows, at[i], new_keys[i, j], new_rows[i, j])
 
 
 def read_table(path: Path, k: int | None = None) -> Neighbors:
@@ -103,7 +119,7 @@ def read_table(path: Path, k: int | None = None) -> Neighbors:
     return Neighbors(table["indices"], table["cosines"]).first(k)
 
 
-def _load(path: Path) -> np.ndarray:
+def _load(path: Path) -> np.memmap:
     try:
         return np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError) as error:
