@@ -43,6 +43,7 @@ $(BIN)/python:
 .venv/run: envs/requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -r envs/requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/dev .venv/neural: .venv/%: envs/%.txt .venv/run

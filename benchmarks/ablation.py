@@ -1,6 +1,6 @@
 """The ranker without each group of its features, on data that the default run does not use.
 
-Run config/examples/swedish.yaml and public.yaml first; this reads their spaces and pairs.
+Run config/examples/swedish.yaml and derivbase.yaml first; this reads their spaces and pairs.
 """
 
 from functools import partial

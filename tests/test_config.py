@@ -32,6 +32,7 @@ SPACE = {"language": "de", "vectors": "v"}
         ({"spaces": {"a; rm": SPACE}}, "cannot be a name"),
         ({"spaces": {"=a": SPACE}}, "cannot be a name"),
         ({"spaces": {"a": {"like": "b"}, "b": {"like": "a"}}}, "spaces.b.like: unknown entry"),
+        ({"predicted": {"bestadd5": "mine.parquet"}}, "is taken"),
         ({"modules": ["absent.py"]}, "absent.py: no such file"),
     ],
 )

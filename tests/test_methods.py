@@ -221,6 +221,13 @@ def test_a_bias_and_a_reranker():
         assert pair.rank == reference.rank(keys, base, [toy.row_of[pair.derived]])
 
 
+def test_the_method_in_the_docs(toy):
+    page = (toys.REPOSITORY / "docs/methods.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], defined := {"__name__": "mine"})
+    scores = evaluate(toy.frame, toy.pairs, [defined["medianadd"], "medianadd1", "bestadd1"]).scores
+    assert scores["mrr"][:2].tolist() == scores["mrr"][2:].tolist()
+
+
 def test_senseless_combinations_are_skipped_with_the_reason(toy):
     results = evaluate(toy.frame, toy.pairs, "3cosmul,centroid", "ls15,isf")
     assert results.scores[["method", "scaling"]].to_numpy().tolist() == [

@@ -206,6 +206,18 @@ def test_a_trained_space_and_the_sweep(tmp_path, toy):
     assert "<h3>Sweep</h3>" not in (folder / "results/report.html").read_text(), "other folds"
 
 
+def test_vectors_predicted_on_the_exported_folds(tmp_path, toy):
+    run = {"methods": ["baseline", "theirs"]}
+    folder = project(tmp_path, toy, run=run, predicted={"theirs": "{dataset}.{space}.parquet"})
+    call(folder, *RUN, "folds")
+    folds = pd.read_parquet(folder / "results/folds/pairs/toy.parquet")
+    folds["vector"] = list(toy.vectors[folds["base"].map(toy.row_of)])
+    folds.to_parquet(folder / "pairs.toy.parquet")
+    call(folder, *RUN, "tables")
+    ranks = toys.predictions(folder / "results").groupby("method")["rank"].agg(list)
+    assert ranks["theirs"] == ranks["baseline"]
+
+
 def test_another_workflow_imports_ours(tmp_path, toy):
     folder = project(tmp_path, toy, paths={"results": "theirs"})
     (folder / "config.yaml").rename(folder / "ours.yaml")

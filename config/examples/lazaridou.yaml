@@ -1,5 +1,5 @@
-# The lists that download themselves: Lazaridou's, also with its own split, and DErivBase.
+# Lazaridou's own list, under cross-validation and with its authors' split.
 run:
-  datasets: [lazaridou, lazaridou-split, derivbase]
+  datasets: [lazaridou, lazaridou-split]
 paths:
-  results: results/public
+  results: results/lazaridou

@@ -21,6 +21,8 @@ def single_threaded() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
+            import scipy.linalg  # noqa: F401  (its own BLAS must be loaded to be limited)
+
             _limits.enter_context(threadpool_limits(1))
         _users += 1
     try:

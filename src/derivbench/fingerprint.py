@@ -39,9 +39,14 @@ def _path(module: str) -> Path:
 @cache
 def _read(module: str) -> tuple[str, list[str]]:
     source = _path(module).read_text(encoding="utf-8")
+    return of_text(source), imported_by(source)
+
+
+def imported_by(source: str) -> list[str]:
+    """The modules of this package that some source code imports."""
     named = [
         name.lstrip(".")
         for parent, members in _IMPORT.findall(source)
         for name in (parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members)))
     ]
-    return of_text(source), [name for name in named if name and _path(name).is_file()]
+    return [name for name in named if name and _path(name).is_file()]

@@ -1,7 +1,7 @@
 """Stored spaces and neighbor tables for callers outside the workflow, kept in the cache."""
 
 import hashlib
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +42,16 @@ def stored(vectors: Any, name: str, settings: Reading, root: Path, threads: int)
     )
 
 
-def narrowed(spaces: Sequence[Space], which: int, root: Path) -> Space:
-    key = fingerprint.of_text(
-        [s.folder.name for s in spaces], which, fingerprint.of_code("spaces.equal")
-    )
-    return Space(cache.entry(root / key, lambda draft: equal.narrow(spaces, which, draft)))
+def on_equal_terms(spaces: dict[str, Space], root: Path) -> dict[str, Space]:
+    names = sorted(spaces)
+    peers = [spaces[name] for name in names]
+    code, keys = fingerprint.of_code("spaces.equal"), [peer.folder.name for peer in peers]
+
+    def narrowed(which: int) -> Space:
+        folder = root / fingerprint.of_text(keys, which, code)
+        return Space(cache.entry(folder, partial(equal.narrow, peers, which)))
+
+    return {name: narrowed(names.index(name)) for name in spaces}
 
 
 def table(space: Space, depth: int, threads: int) -> Neighbors:

@@ -46,6 +46,12 @@ class Registry:
                     f"{found.module}: the method name {name!r} is taken; choose another"
                 )
 
+    def refuse_taken(self, names: Iterable[str]) -> None:
+        """Tests and claims go by name, so vectors from elsewhere must not pass for a method."""
+        for name in names:
+            if name in self.methods or re.sub(r"\d+$", "<k>", name) in self.methods:
+                raise InputError(f"predicted: the method name {name!r} is taken; choose another")
+
     def __getitem__(self, name: str) -> Method:
         template, k = naming.resolve("method", name, self.methods)
         found = self.methods[template]
@@ -57,7 +63,9 @@ class Registry:
 def code_of(module: str) -> str:
     """A hash of the code behind a module's methods."""
     if module in _BESIDE:
-        return fingerprint.of_text([fingerprint.of_file(file) for file in _BESIDE[module]])
+        sources = [Path(file).read_text("latin-1") for file in _BESIDE[module]]
+        ours = fingerprint.imported_by("\n".join(sources))
+        return fingerprint.of_text(sources, fingerprint.of_code(*ours))
     return fingerprint.of_code(module.removeprefix("derivbench."))
 
 

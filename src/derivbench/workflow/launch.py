@@ -1,4 +1,4 @@
-"""Runs one job of the workflow: launch.py FILES JOB THREADS LOG.
+"""Runs one job: launch.py THREADS LOG, with the job and its files as JSON lines.
 
 It is started by its path, so that it also works in an environment where the package is absent.
 """
@@ -26,7 +26,7 @@ def _paths(value: str | list[str]) -> Path | list[Path]:
     return Path(value) if isinstance(value, str) else [Path(item) for item in value]
 
 
-def main(files_text: str, job_text: str, threads: str, log: str) -> int:
+def main(threads: str, log: str) -> int:
     started = time.monotonic()
     # Snakemake sets these to the rule's threads, which may be more than there are CPUs.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -38,7 +38,7 @@ def main(files_text: str, job_text: str, threads: str, log: str) -> int:
     with open(log, "w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    job, named = json.loads(job_text), json.loads(files_text)
+    job, named = map(json.loads, sys.stdin)
     try:
         for output in named["outputs"]:
             atomic.sweep(output)

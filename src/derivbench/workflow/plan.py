@@ -42,6 +42,7 @@ class Plan:
         self.spaces = list(dict.fromkeys(space for _, space in self.meetings))
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.meetings))
         self.registry = Registry(config.modules)
+        self.registry.refuse_taken(config.predicted)
         self.batches: dict[str, list[str]] = {}
         """Methods of one module are trained in one job, and retrieved in one pass."""
         for name in self.run.methods:

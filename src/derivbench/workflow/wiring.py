@@ -31,7 +31,7 @@ def uses_conda(workflow: Any) -> bool:
 
 
 def launcher(workflow: Any) -> Callable[[Any, Any, Any], str]:
-    """A rule's untracked parameter: the quoted start of its command, with its named files.
+    """A rule's untracked parameter: its named files, piped into the launcher, all quoted.
 
     Snakemake tracks no parameter that takes `input` or `output`, so a reinstall reruns nothing.
     Under `--sdm conda`, the environment's Python runs this very code, found by its path.
@@ -41,7 +41,7 @@ def launcher(workflow: Any) -> Callable[[Any, Any, Any], str]:
     def launch(wildcards: Any, input: Any, output: Any) -> str:
         files = {"files": dict(input.items()) | dict(output.items()), "outputs": list(output)}
         script = fingerprint.PACKAGE / "workflow/launch.py"
-        return shlex.join([python, "-P", str(script), json.dumps(files)])
+        return f"{shlex.quote(json.dumps(files))} | {shlex.join([python, '-P', str(script)])}"
 
     return launch
 

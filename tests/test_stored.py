@@ -1,0 +1,26 @@
+"""What users stored with a released version must open whole in this one."""
+
+import pytest
+
+from derivbench.results.folder import Results
+from derivbench.workflow import config
+from derivbench.workflow.plan import Plan
+from toy import REPOSITORY
+
+STORED = REPOSITORY / "tests/stored/1"
+
+
+def test_a_configuration_in_format_1():
+    plan = Plan(config.load(config.read_yaml(STORED / "config.yaml")))
+    assert len(plan.meetings) == 8 and (plan.run.folds, plan.results) == (5, "out")
+    assert list(plan.batches) == ["additive", "analogy", "ranker", "predicted-theirs"]
+    assert plan.config.spaces["my-vectors"].candidates.first == 1000
+
+
+def test_results_in_format_1():
+    """They are of a toy space."""
+    results = Results(STORED / "results")
+    hits = (results.predictions["rank"] <= 5).groupby(results.predictions["scaling"], sort=False)
+    assert results.scores["recall@5"].tolist() == pytest.approx(hits.mean().tolist())
+    assert (len(results.predictions), len(results.patterns), len(results.hubness)) == (40, 4, 2)
+    assert results.run.spaces["vectors"]["rows"] == 50
