@@ -54,7 +54,10 @@ def write(run: Run, files: Sequence[Files], out: Path) -> None:
     write_tsv(significance.table(outcomes, run, top=1), out / "tables/spelling-significance.tsv")
     atomic.write_text(out / "tables/spelling.md", markup.markdown(grids.spelling(overall, run)))
     header = ["Dataset", "Pattern", "If the base", "Then", "Right", "Confidence"]
-    note = "Induced from all pairs, for reading. The scores come from each fold's own rules."
+    note = (
+        "Right counts the bases for which a rule makes a word of the vocabulary. These rules are "
+        "induced from all pairs, for reading; the scores come from each fold's own."
+    )
     atomic.write_text(
         out / "tables/rules.md", markup.markdown(markup.Grid(header, induced, 4, notes=[note]))
     )
