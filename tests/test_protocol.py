@@ -12,6 +12,7 @@ import reference
 import toy as toys
 from derivbench import cpus
 from derivbench.datasets import folds
+from derivbench.evaluation import retrieval
 from derivbench.methods import method
 
 STUDY = ["baseline", "avgadd", "bestadd1", "bestadd3", "bestadd50"]
@@ -119,10 +120,11 @@ def test_no_test_word_reaches_its_training_fold(toy):
         assert trained and trained.isdisjoint(map(toy.row_of.get, [*own["base"], *own["derived"]]))
 
 
-def test_results_ignore_row_order_and_threads(toy, tmp_path, monkeypatch):
+def test_results_ignore_row_order_passes_and_threads(toy, tmp_path, monkeypatch):
     monkeypatch.setattr(cpus, "available", lambda: 8)
     run = {"methods": "bestadd3,ridge,3cosmul", "cache": False}
     derivbench.evaluate(toy.frame, toy.pairs, **run, out=tmp_path / "a", threads=1)
+    monkeypatch.setattr(retrieval, "PLACES", 50)
     derivbench.evaluate(toy.frame, toy.pairs[::-1], **run, out=tmp_path / "b", threads=5)
     pd.testing.assert_frame_equal(*(toys.predictions(tmp_path / n) for n in "ab"), check_exact=True)
     assert (tmp_path / "a/tables/scores.tsv").read_text() == (

@@ -1,6 +1,7 @@
 """The file of ranks that one job writes: a row per pair, method and scaling."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from derivbench import atomic
-from derivbench.evaluation.retrieval import Skips, retrieve
+from derivbench.evaluation.retrieval import Skips, passes, retrieve
 from derivbench.evaluation.training import Items, Task
 from derivbench.search.cosine import cosines_at
 from derivbench.search.searcher import Searcher
@@ -43,7 +44,9 @@ def ranked(
     spelled = pc.binary_join_element_wise(*words, arrow).take(items.pair)
     for tasks in folds:
         batches = []
-        for task, rankings in retrieve(searcher, items, tasks, skips):
+        for task, rankings in chain.from_iterable(
+            retrieve(searcher, items, some, skips) for some in passes(tasks)
+        ):
             count, scoring = len(task.items), task.scoring
             cosine = pa.nulls(count, pa.float64())
             if not scoring.combine and not scoring.rerank:

@@ -15,7 +15,22 @@ from derivbench.search.searcher import Questions, Searcher
 from derivbench.spaces.space import Geometry
 
 TOP = 10
+PLACES = 200_000
 Skips = Mapping[str, Mapping[str, str]]
+
+
+def passes(tasks: Iterable[Task]) -> Iterator[list[Task]]:
+    """As many tasks at a time as keep the top lists of one pass small."""
+    held: list[Task] = []
+    places = 0
+    for task in tasks:
+        size = len(task.items) * (task.scoring.depth if task.scoring.rerank else TOP)
+        if held and places + size > PLACES:
+            yield held
+            held, places = [], 0
+        held.append(task)
+        places += size
+    yield held
 
 
 def retrieve(

@@ -84,6 +84,7 @@ class Training(Bases):
     def __init__(self, fold: Fold, pattern: int) -> None:
         super().__init__(fold.space, fold.pairs[pattern][:, 0])
         self.fold, self.pattern, self.derived_rows = fold, pattern, fold.pairs[pattern][:, 1]
+        self._nearest: tuple[Bases | None, int, np.ndarray] = None, 0, np.empty(0)
 
     @cached_property
     def derived(self) -> np.ndarray:
@@ -93,7 +94,10 @@ class Training(Bases):
         """For each test base, the k pairs (or all) whose base has the highest cosine with it."""
         from derivbench.search.cosine import nearest
 
-        return nearest(test.base, self.base, k)
+        # This step is quadratic in a pattern's pairs, so the methods of a job share it.
+        if self._nearest[0] is not test or self._nearest[1] < k:
+            self._nearest = test, max(k, 5), nearest(test.base, self.base, max(k, 5))
+        return self._nearest[2][:, :k].copy()
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.fold.seed)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from derivbench import cpus
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, method
 from derivbench.methods.ranking.network import Network
 
@@ -27,7 +28,8 @@ def ranker(train: Training, test: Bases, without: tuple[str, ...] = ()) -> Scori
     judge = train.fold.once(_judge, without)
 
     def rerank(rows: np.ndarray) -> np.ndarray:
-        return judge(Describer(models, pattern)(bases, rows))
+        describe = Describer(models, pattern)
+        return np.vstack([judge(describe(bases[s], rows[s])) for s in cpus.spans(len(rows), 50)])
 
     return Scoring(models.forward.of(pattern)(test.space.unit[bases]), rerank=rerank, depth=DEPTH)
 
