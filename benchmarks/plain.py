@@ -38,7 +38,8 @@ def study(unit, mu, pairs):
         pairs["base_row"].to_numpy(),
         np.array([rows[0] for rows in pairs["answer_rows"]]),
     )
-    queries = dict.fromkeys(("baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5"), unit[base])
+    names = ("baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5")
+    queries = {name: unit[base].copy() for name in names}
     for (pattern, fold), test in pairs.groupby(["pattern", "fold"]).indices.items():
         train = np.flatnonzero((pairs["pattern"] == pattern) & (pairs["fold"] != fold))
         offsets = unit[answer[train]] - unit[base[train]]
