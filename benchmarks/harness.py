@@ -73,14 +73,14 @@ def int8_rate():
     if not screen.int8_works():
         return float("nan")
     matrix = frozen(to_unit(np.random.default_rng(0).standard_normal((2048, 300)))[0], np.float32)
-    side = neighbors._Side(matrix, np.arange(2048), 1, screen.frame_of(matrix, np.arange(2048)), 1)
+    side = neighbors._Side(matrix, np.arange(2048), 1, screen.frame_for(matrix, np.arange(2048)), 1)
     side.lists.gates.fill(2)
 
     def spin(_):
         tile, hits = screen.Tile(0, 2048, 0, 2048, screen.NO_PRODUCT), screen.room(2048)
         for _ in range(100):
             neighbors._visit(
-                matrix, side.left, side.right, side.lists, side.lists, False, hits, tile
+                matrix, side.lists, side.lists, False, hits, side.left, side.right, tile
             )
 
     seconds = timed(lambda: list(cpus.in_order(spin, range(THREADS), THREADS)), repeats=3)[0]

@@ -12,7 +12,7 @@ import derivbench
 import reference
 from derivbench import cpus
 from derivbench.compiled import frozen
-from derivbench.search import neighbors, ranks, screen, shards, simd
+from derivbench.search import codes, neighbors, ranks, screen, shards, simd
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.scalings import Affine
 from derivbench.spaces.space import Geometry
@@ -99,43 +99,63 @@ def test_shards_cover_each_pair_of_stripes_once(count):
     assert sorted(tiles) == [(a, b) for a in range(stripes) for b in range(a, stripes)]
 
 
-@pytest.mark.parametrize("queries", [5, 90])
-@pytest.mark.parametrize("kind", KINDS)
-def test_ranks_and_top_lists_over_many_blocks(kind, queries, monkeypatch):
-    monkeypatch.setattr(ranks, "BLOCK", 256)
-    random = np.random.default_rng(2)
-    unit = reference.unit(awkward(kind, 3000, 40, 2))
-    bases = random.integers(3000, size=queries)
-    asked = reference.unit(unit[bases] + 0.05 * random.standard_normal((queries, 40)))
-    answers = (bases[:, None] + random.integers(1, 3000, (queries, 2))) % 3000
-    forms = [
-        Affine(),
-        Affine(random.uniform(0.3, 1, 3000)),
-        Affine(offset=random.uniform(-0.2, 0.2, 3000)),
-    ]
-    found = ranks.Index(unit, np.arange(3000), forms, 2).search(asked, bases, answers, 6)
+def assert_ranking(unit, forms, queries, top, random):
+    count, size = unit.shape
+    bases = random.integers(count, size=queries)
+    asked = reference.unit(unit[bases] + 0.05 * random.standard_normal((queries, size)))
+    answers = (bases[:, None] + random.integers(1, count, (queries, 2))) % count
+    found = ranks.Index(unit, np.arange(count), forms, 2).search(asked, bases, answers, top)
     for at, form in enumerate(forms):
         for n, query in enumerate(asked):
             keys = np.maximum(1 - reference.cosines(unit, query), 0) / form.divisor + form.offset
             order = np.argsort(keys, kind="stable")
             assert found.ranks[at, n] == reference.rank(keys, bases[n], answers[n])
-            assert found.rows[at, n].tolist() == order[order != bases[n]][:6].tolist()
+            assert found.rows[at, n].tolist() == order[order != bases[n]][:top].tolist()
+
+
+@pytest.mark.parametrize(("queries", "top"), [(5, 6), (90, 6), (30, 40)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_ranks_and_top_lists_over_many_blocks(kind, queries, top, monkeypatch):
+    monkeypatch.setattr(ranks, "BLOCK", 256)
+    random = np.random.default_rng(2)
+    forms = [
+        Affine(),
+        Affine(random.uniform(0.3, 1, 3000)),
+        Affine(10 ** random.uniform(-3, 0, 3000)),
+        Affine(offset=random.uniform(-0.2, 0.2, 3000)),
+    ]
+    assert_ranking(reference.unit(awkward(kind, 3000, 40, 2)), forms, queries, top, random)
+
+
+def test_a_sample_that_misleads_changes_no_list():
+    """The sampled rows are the only good ones, so every list falls short of its bar at first."""
+    random = np.random.default_rng(3)
+    vectors = random.standard_normal((3000, 20))
+    vectors[:, 0] = np.where(np.arange(3000) % ranks.STEP, 0, 30)
+    vectors[:, 1] = 30
+    assert_ranking(reference.unit(vectors), [Affine()], 300, 60, random)
 
 
 @pytest.mark.skipif(not simd.INT8_LANES, reason="this CPU has no int8 dot product")
+@pytest.mark.parametrize("fine", [False, True])
 @given(st.sampled_from(KINDS), st.sampled_from([1, 2, 3, 17, 300, 1024, 4096]), st.integers(0, 99))
-def test_int8_bounds_enclose_every_cosine(kind, size, seed):
+def test_integer_bounds_enclose_every_cosine(fine, kind, size, seed):
     assert screen.int8_works()
     unit, rows = reference.unit(awkward(kind, 64, size, seed)), np.arange(64)
     matrix = frozen(unit, np.float32)
-    frame = screen.frame_of(matrix, rows)
-    left, right = (screen.encode(matrix, rows, frame, right=side) for side in (False, True))
+    frame = codes.frame_of(matrix, rows)
+    left, right = (
+        codes.encode_finely(matrix, rows, slice(0, 64), frame, right=side)
+        if fine
+        else codes.encode(matrix, rows, frame, right=side)
+        for side in (False, True)
+    )
     tile = screen.Tile(0, 64, 0, 64, screen.NO_PRODUCT)
     hits, gates = screen.room(64), np.full(64, -np.inf, np.float32)
     assert screen.passing(left, right, tile, 0, 64, size, gates, gates, hits) == 64 * 64
     excess = hits.upper.reshape(64, 64) - unit @ unit.T
     assert (excess >= 0).all()
-    assert (excess <= 2 * (left.radius[:, None] + right.radius)).all()
+    assert (excess <= 2 * (left.radius[:64, None] + right.radius[:64])).all()
 
 
 def test_a_saturating_product_turns_int8_off(monkeypatch):

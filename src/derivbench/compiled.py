@@ -67,6 +67,27 @@ def address(context: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
+def float_at(context: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FloatType()
+        return builder.load(builder.inttoptr(arguments[0], kind.as_pointer()), typ=kind)
+
+    return types.float32(types.int64), generate
+
+
+@intrinsic
+def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
+    """`memmove` between addresses. Numba's slice assignment copies value by value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        places = (builder.inttoptr(place, cgutils.voidptr_t) for place in arguments[:2])
+        cgutils.raw_memmove(builder, *places, arguments[2], 1)
+        return context.get_dummy_value()
+
+    return types.void(*[types.int64] * 3), generate
+
+
+@intrinsic
 def prefetch(context: Any, place: Any) -> Any:
     """Start loading the cache line at an address. Any address is safe."""
 

@@ -11,8 +11,9 @@ from derivbench import blas, cpus, progress
 from derivbench.compiled import borrowing, frozen
 from derivbench.errors import InputError
 from derivbench.search import screen
+from derivbench.search.codes import Coded, Frame, encode, fetch
 from derivbench.search.cosine import cosine, insert
-from derivbench.search.screen import WORTHWHILE, Coded, Hits, Tile, fetch, passing, room
+from derivbench.search.screen import WORTHWHILE, Hits, Tile, passing, room
 from derivbench.search.simd import PANEL
 from derivbench.spaces.unit import to_unit
 
@@ -63,7 +64,7 @@ def within(matrix: np.ndarray, rows: np.ndarray, k: int, threads: int) -> Neighb
     """Neighbors of the given unit rows among each other."""
     matrix = frozen(matrix, np.float32)
     with blas.single_threaded():
-        side = _Side(matrix, rows, k, _frame(matrix, rows), threads)
+        side = _Side(matrix, rows, k, screen.frame_for(matrix, rows), threads)
         # Blocks that lie close in cluster order go first, since they raise the gates most. The
         # rest of the order keeps simultaneous tiles off each other's blocks.
         count = len(side.blocks)
@@ -82,7 +83,7 @@ def between(
     """
     matrix = frozen(matrix, np.float32)
     with blas.single_threaded():
-        frame = _frame(matrix, np.concatenate([first, second]))
+        frame = screen.frame_for(matrix, np.concatenate([first, second]))
         a, b = (_Side(matrix, rows, k, frame, threads) for rows in (first, second))
         for side in (a, b):
             _scan(matrix, side, side, [(i, i) for i in range(len(side.blocks))], threads)
@@ -94,19 +95,15 @@ def between(
         return a.finish(), b.finish()
 
 
-def _frame(matrix: np.ndarray, rows: np.ndarray) -> screen.Frame | None:
-    return screen.frame_of(matrix, rows) if screen.int8_works() else None
-
-
 class _Side:
     """A set of rows in cluster order, encoded, with their lists."""
 
     def __init__(
-        self, matrix: np.ndarray, rows: np.ndarray, k: int, frame: screen.Frame | None, threads: int
+        self, matrix: np.ndarray, rows: np.ndarray, k: int, frame: Frame | None, threads: int
     ) -> None:
-        self.order = _cluster_order(matrix, rows, threads)
+        self.frame, self.order = frame, _cluster_order(matrix, rows, threads)
         self.left, self.right = (
-            screen.encode(matrix, rows[self.order], frame, right=right, threads=threads)
+            encode(matrix, rows[self.order], frame, right=right, threads=threads)
             for right in (False, True)
         )
         self.lists = Lists(
@@ -149,13 +146,13 @@ def _cluster_order(matrix: np.ndarray, rows: np.ndarray, threads: int) -> np.nda
 def _scan(
     matrix: np.ndarray, a: _Side, b: _Side, tiles: list[tuple[int, int]], threads: int
 ) -> None:
-    sieve = screen.Screen(matrix, a.left, matrix, b.right)
+    sieve = screen.Screen(matrix, a.left, matrix, b.right, a.frame)
     waiting = iter(tiles)
 
     with progress.meter("neighbors", len(tiles)) as advance:
 
         def work(_: int) -> None:
-            visit = partial(_visit, matrix, a.left, b.right, a.lists, b.lists, a is b, room(BLOCK))
+            visit = partial(_visit, matrix, a.lists, b.lists, a is b, room(BLOCK))
             try:
                 for i, j in waiting:
                     with a.locks[i], b.locks[j]:  # always in this order, so never a deadlock
@@ -171,12 +168,12 @@ def _scan(
 @borrowing
 def _visit(
     matrix: np.ndarray,
-    left: Coded,
-    right: Coded,
     a: Lists,
     b: Lists,
     same: bool,
     hits: Hits,
+    left: Coded,
+    right: Coded,
     tile: Tile,
 ) -> int:
     height = tile.bottom - tile.top

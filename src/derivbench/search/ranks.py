@@ -1,26 +1,27 @@
 """Exact ranks and top lists of single query vectors, under all affine scalings in one pass."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench import blas, cpus
-from derivbench.compiled import borrowing, frozen
+from derivbench.compiled import frozen
 from derivbench.search import screen
-from derivbench.search.cosine import cosine, cosines_at, insert
+from derivbench.search.codes import Coded, Frame, encode
+from derivbench.search.contest import Contest, scratch_for, terms_of, visit
+from derivbench.search.cosine import cosines_at
 from derivbench.search.scalings import Affine
-from derivbench.search.screen import WORTHWHILE, Coded, Hits, Tile, fetch, passing, room, spread
 from derivbench.search.simd import PANEL
 
 BLOCK = 64 * PANEL
 QUERIES = 1024
 FEW = 24
 """Fewer queries than this do not repay encoding the space."""
+STEP = 32  # between the candidates of a sample
 MAX_THREADS = 32
-AHEAD = 8  # pairs between asking for a row and using it
-ROUNDING = 1e-9  # of turning a key back into a distance
 
 
 class Ranking(NamedTuple):
@@ -31,17 +32,6 @@ class Ranking(NamedTuple):
     keys: np.ndarray
 
 
-class _Contest(NamedTuple):
-    """Queries and their running results. Arrays over scalings and queries are flat."""
-
-    queries: np.ndarray
-    excluded: np.ndarray
-    targets: np.ndarray  # the best answer's key; -inf where there is none
-    counts: np.ndarray
-    keys: np.ndarray
-    rows: np.ndarray
-
-
 class Index:
     """A candidate set, ready to be searched under several scalings."""
 
@@ -50,20 +40,22 @@ class Index:
     ) -> None:
         self.unit, self.scalings = frozen(unit, np.float32), scalings
         self.threads = min(threads, MAX_THREADS)
-        # In this order, a block's candidates are favoured about equally, so that one gate per
-        # query and block is tight. The most favoured come first, to fill the top lists.
+        # In this order, candidates that follow each other are favoured about equally, so that one
+        # gate for a stretch of them is tight.
         favour = sum(scaling.keys(0.5, rows) for scaling in scalings)
         self.rows = rows[np.argsort(favour, kind="stable")]
-        self._terms = np.stack([np.column_stack(s.at(self.rows)) for s in scalings], axis=1)
-        self._blocks = cpus.spans(len(rows), BLOCK)
-        starts = [block.start for block in self._blocks]
-        self._widest = np.maximum.reduceat(self._terms[..., 0], starts)
-        self._lowest = np.minimum.reduceat(self._terms[..., 1], starts)
+        self._places = np.full(len(unit) + 1, -1, np.int32)  # the last is that of row -1
+        self._places[self.rows] = np.arange(len(rows))
+        self._terms = terms_of(np.stack([np.column_stack(s.at(self.rows)) for s in scalings], 1))
 
     @cached_property
-    def encoded(self) -> tuple[screen.Frame | None, Coded]:
-        frame = screen.frame_of(self.unit, self.rows) if screen.int8_works() else None
-        return frame, screen.encode(self.unit, self.rows, frame, right=True, threads=self.threads)
+    def encoded(self) -> tuple[Frame | None, Coded]:
+        frame = screen.frame_for(self.unit, self.rows)
+        return frame, encode(self.unit, self.rows, frame, right=True, threads=self.threads)
+
+    @cached_property
+    def _sample(self) -> "Index":
+        return Index(self.unit, self.rows[::STEP], self.scalings, self.threads)
 
     def search(
         self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
@@ -74,30 +66,61 @@ class Index:
         keys = np.array([s.keys(distances, answers) for s in self.scalings])
         targets = keys.min(axis=2, initial=np.inf)
         targets[np.isinf(targets)] = -np.inf
+        bars = self._likely_bars(queries, excluded, top)
+        found = self._contest(queries, excluded, targets, bars, top)
+        short = np.flatnonzero(((found.rows[..., -1] < 0) & np.isfinite(bars)).any(axis=0))
+        if len(short):
+            bars = np.full_like(targets[:, short], np.inf)
+            again = self._contest(queries[short], excluded[short], targets[:, short], bars, top)
+            for whole, part in zip(found, again, strict=True):
+                whole[:, short] = part
+        return found
+
+    def _likely_bars(self, queries: np.ndarray, excluded: np.ndarray, top: int) -> np.ndarray:
+        """Keys that `top` candidates stay under in 999 of 1,000 cases, judging by a sample.
+
+        A list that starts with such a bar is spared most of the rows that would enter it and drop
+        out again. One that stays short is searched again, so this affects speed only.
+        """
+        place = math.ceil(top / STEP + 3.3 * math.sqrt(top / STEP) + 1.5)
+        if top < STEP or len(queries) < FEW or len(self.rows) < 8 * STEP * place:
+            return np.full((len(self.scalings), len(queries)), np.inf)
+        unranked = np.full((len(queries), 1), -1)
+        return self._sample.search(queries, excluded, unranked, place).keys[..., -1]
+
+    def _contest(
+        self,
+        queries: np.ndarray,
+        excluded: np.ndarray,
+        targets: np.ndarray,
+        bars: np.ndarray,
+        top: int,
+    ) -> Ranking:
         if len(queries) < FEW and "encoded" not in vars(self):
-            frame, right = None, screen.encode(self.unit, self.rows, None, right=True)
+            frame, right = None, encode(self.unit, self.rows, None, right=True)
         else:
             frame, right = self.encoded
-        shape = (len(self.scalings), len(queries))
-        result = Ranking(
-            np.zeros(shape, np.int64), np.empty((*shape, top), np.int32), np.empty((*shape, top))
-        )
+        shape = (*targets.shape, top)
+        result = Ranking(np.zeros(shape[:2], np.int64), np.empty(shape, np.int32), np.empty(shape))
+        # Queries whose answers lie far down need many rows exactly. Together, they share the loads.
+        divisors, offsets = self._terms.exact[:: len(self.rows) // 999 + 1].mean(axis=0).T
+        order = np.argsort(-((targets.T - offsets) * divisors).max(axis=1), kind="stable")
 
         def work(span: slice) -> None:
-            size = targets[:, span].size
-            contest = _Contest(
-                queries[span],
-                frozen(excluded[span], np.int32),
-                targets[:, span].flatten(),
+            own = order[span]
+            size = len(targets) * len(own)
+            contest = Contest(
+                frozen(queries[own], np.float32),
+                self._places[excluded[own]],
+                targets[:, own].flatten(),
                 np.zeros(size, np.int64),
-                np.full((size, top), np.inf),
+                bars[:, own].reshape(size, 1).repeat(top, axis=1),
                 np.full((size, top), -1, np.int32),
             )
             self._scan(contest, frame, right)
-            for whole, part in zip(
-                result, (contest.counts, contest.rows, contest.keys), strict=True
-            ):
-                whole[:, span] = part.reshape(whole[:, span].shape)
+            parts = contest.counts, contest.rows, contest.keys
+            for whole, part in zip(result, parts, strict=True):
+                whole[:, own] = part.reshape(len(whole), len(own), *whole.shape[2:])
 
         rounds = -(-len(queries) // (QUERIES * self.threads))
         size = max(-(-len(queries) // max(rounds * self.threads, 1)), FEW)
@@ -105,84 +128,11 @@ class Index:
             list(cpus.in_order(work, cpus.spans(len(queries), size), self.threads))
         return result
 
-    def _scan(self, contest: _Contest, frame: screen.Frame | None, right: Coded) -> None:
+    def _scan(self, contest: Contest, frame: Frame | None, right: Coded) -> None:
         everyone = slice(0, len(contest.queries))
-        left = screen.encode(contest.queries, np.arange(everyone.stop), frame, right=False)
-        sieve = screen.Screen(contest.queries, left, self.unit, right)
-
-        hits, gates = room(everyone.stop), np.empty(everyone.stop + PANEL, np.float32)
-        gates[everyone.stop :] = np.inf  # candidates keep no lists, so their gates stay shut
-
-        def visit(tile: Tile) -> int:
-            block = tile.first // BLOCK
-            limits = self._widest[block], self._lowest[block]
-            return _visit(self.unit, left, right, tile, self._terms, *limits, contest, hits, gates)
-
-        for block in self._blocks:
-            sieve.run(visit, everyone, block)
-
-
-@borrowing
-def _visit(
-    unit: np.ndarray,
-    left: Coded,
-    right: Coded,
-    tile: Tile,
-    terms: np.ndarray,
-    widest: np.ndarray,
-    lowest: np.ndarray,
-    contest: _Contest,
-    hits: Hits,
-    gates: np.ndarray,
-) -> int:
-    """Count the keys at or below each target, and keep the lowest ones."""
-    queries, excluded, targets, counts, keys, rows = contest
-    height, size, scalings = len(queries), unit.shape[1], terms.shape[1]
-    # Empty top lists take in many rows whichever screen is used.
-    budget = height * (8 * keys.shape[1] * scalings // (1 + tile.first // BLOCK) + PANEL)
-    for column in range(tile.first, tile.last, PANEL):
-        if (column - tile.first) % (8 * PANEL) == 0:
-            for query in range(height):
-                reach = -np.inf
-                for s in range(scalings):
-                    worst = max(targets[s * height + query], keys[s * height + query, -1])
-                    reach = max(reach, (worst - lowest[s]) * widest[s])
-                gates[query] = 1 - reach - 1e-6
-        count = passing(left, right, tile, column, height, size, gates, gates[height:], hits)
-        # Bounds alone decide most hits. The others move to the front of the list, to be computed
-        # exactly. Branches on the data would be coin tosses, and signed indexes cost a test each.
-        doubtful = np.uint64(0)
-        for hit in range(count):
-            i, j, upper = np.uint32(hits.left[hit]), np.uint32(hits.right[hit]), hits.upper[hit]
-            near = max(1.0 - upper, 0.0)
-            far = near + spread(left, i, right, j, tile, size)
-            wanted, doubt = right.rows[j] != excluded[i], False
-            for s in range(scalings):
-                at, divisor, offset = np.uint64(s * height + i), terms[j, s, 0], terms[j, s, 1]
-                limit = (targets[at] - offset) * divisor
-                counts[at] += wanted & (far < limit)
-                doubt |= (near <= limit + ROUNDING) & (limit <= far)
-                doubt |= near <= (keys[at, -1] - offset) * divisor + ROUNDING
-            hits.left[doubtful], hits.right[doubtful], hits.upper[doubtful] = i, j, upper
-            doubtful += np.uint64(wanted & doubt)
-        count = int(np.int64(doubtful))
-        for hit in range(-AHEAD, count):
-            if hit + AHEAD < min(count, 2 * PANEL):
-                fetch(unit, right.rows[hits.right[hit + AHEAD]])
-            if hit >= 0:
-                i, j = np.uint32(hits.left[hit]), np.uint32(hits.right[hit])
-                far = max(1.0 - hits.upper[hit], 0.0) + spread(left, i, right, j, tile, size)
-                distance = max(1 - cosine(queries, i, unit, right.rows[j]), 0.0)
-                for s in range(scalings):
-                    at, divisor, offset = np.uint64(s * height + i), terms[j, s, 0], terms[j, s, 1]
-                    key, counted = (
-                        distance / divisor + offset,
-                        far < (targets[at] - offset) * divisor,
-                    )
-                    counts[at] += (key <= targets[at]) & (not counted)
-                    if key <= keys[at, -1]:
-                        insert(keys, rows, at, key, right.rows[j])
-        budget += height * PANEL // WORTHWHILE - count
-        if budget < 0 and not tile.product.size:
-            return column + PANEL
-    return tile.last
+        left = encode(contest.queries, np.arange(everyone.stop), frame, right=False)
+        sieve = screen.Screen(contest.queries, left, self.unit, right, frame)
+        hits, scratch = screen.room(everyone.stop), scratch_for(contest)
+        work = partial(visit, self.unit, self._terms, contest, hits, scratch)
+        for block in cpus.spans(len(self.rows), BLOCK):
+            sieve.run(work, everyone, block)

@@ -1,6 +1,6 @@
 """The vector loops that Numba's own vectoriser cannot find, as Numba intrinsics.
 
-They take addresses and check no bounds. Only `cosine.py` and `screen.py` call them.
+They take addresses and check no bounds. Only the kernels of this package call them.
 """
 
 from typing import Any
@@ -12,12 +12,13 @@ from numba.core import cgutils, types
 from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic
 
-I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
 
 STRIP = 6  # rows of one int8 product, whose 6 x 4 sums fill AVX-512's registers
 PANEL = 64  # its columns, and the bits of one mask
 LANES = 16  # partial sums of an exact cosine; part of its definition
+ROUNDING = 1e-5  # covers `placing`'s float32 steps, and the clamp of a distance at 0
 
 
 def _int8_lanes() -> int:
@@ -117,14 +118,11 @@ exact_dot = _exact_dots(1, 1)
 exact_dots_4x3 = _exact_dots(4, 3)
 
 
-@intrinsic
-def int8_bounds(
-    context: Any, codes: Any, terms: Any, panel: Any, panel_terms: Any, steps: Any, out: Any
-) -> Any:
-    """out[i, j] = scale_i * scale_j * (start_i + codes_i . panel_j) + lift_i + lift_j.
+def _integer_bounds(instruction: str, element: Any) -> Any:
+    """An intrinsic for out[i, j] = scale_i * scale_j * (start_i + codes_i . panel_j) + both lifts.
 
-    `codes` is int8 [STRIP, 4 * steps], and `terms` holds (scale, lift, start) for each row.
-    `panel` is uint8 [steps, PANEL, 4], and `panel_terms` holds the scales, then the lifts.
+    A step is four bytes of codes. `codes` is [STRIP, steps], and `terms` holds (scale, lift, start)
+    for each row. `panel` is [steps, PANEL], and `panel_terms` holds the scales, then the lifts.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -132,17 +130,28 @@ def int8_bounds(
             across = 4 if INT8_LANES == 16 else 2  # vectors side by side; AVX2 has 16 registers
             for first in range(0, PANEL, across * INT8_LANES):
                 columns = [first + v * INT8_LANES for v in range(across)]
-                _int8_columns(_Code(builder), columns, *arguments)
+                _columns(_Code(builder), instruction, element, columns, *arguments)
         return context.get_dummy_value()
 
-    return types.void(*[types.int64] * 6), generate
+    def typed(
+        context: Any, codes: Any, terms: Any, panel: Any, panel_terms: Any, steps: Any, out: Any
+    ) -> Any:
+        return types.void(*[types.int64] * 6), generate
+
+    return intrinsic(typed)
 
 
-def _int8_columns(code: _Code, columns: list[int], *arguments: Any) -> None:
+int8_bounds = _integer_bounds("vpdpbusd", I8)  # the panel is unsigned
+int16_bounds = _integer_bounds("vpdpwssd", I16)
+
+
+def _columns(
+    code: _Code, instruction: str, element: Any, columns: list[int], *arguments: Any
+) -> None:
     codes, terms, panel, panel_terms, steps, out = arguments
     b, lanes = code.b, INT8_LANES
     ints, floats = ir.VectorType(I32, lanes), ir.VectorType(F32, lanes)
-    octets = ir.VectorType(I8, 4 * lanes)
+    packed = ir.VectorType(element, 32 * lanes // element.width)
 
     def term(row: int, which: int) -> Any:
         return code.spread(code.load(F32, code.at(terms, 3 * row + which, 4)), lanes)
@@ -153,12 +162,12 @@ def _int8_columns(code: _Code, columns: list[int], *arguments: Any) -> None:
     ]
     with cgutils.for_range(b, steps) as loop:
         line = code.at(panel, loop.index, 4 * PANEL)
-        ys = [code.load(octets, code.at(line, column, 4)) for column in columns]
+        ys = [code.load(packed, code.at(line, column, 4)) for column in columns]
         for row in range(STRIP):
             four = code.load(I32, code.at(code.at(codes, steps, 4 * row), loop.index, 4))
-            x = b.bitcast(code.spread(four, lanes), octets)
+            x = b.bitcast(code.spread(four, lanes), packed)
             for total, y in zip(sums[row], ys, strict=True):
-                name = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
+                name = f"llvm.x86.avx512.{instruction}.{32 * lanes}"
                 b.store(code.call(name, ints, b.load(total), y, x), total)
     for row in range(STRIP):
         for total, column in zip(sums[row], columns, strict=True):
@@ -184,8 +193,55 @@ def reaching(context: Any, values: Any, gate: Any, gates: Any) -> Any:
 
 
 @intrinsic
+def placing(
+    context: Any,
+    uppers: Any,
+    radii: Any,
+    terms: Any,
+    margin: Any,
+    own: Any,
+    target: Any,
+    worst: Any,
+) -> Any:
+    """Two masks over a panel: keys surely under `target`, and others that may reach it or `worst`.
+
+    The cosines lie in [upper - 2 * (radius + own), upper] + margin, and key = d / divisor + offset.
+    `terms` holds the divisors, then the offsets. All values are float32.
+    """
+    masks = UniTuple(types.int64, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code, b, floats = _Code(builder), builder, ir.VectorType(F32, PANEL)
+        uppers, radii, divisors = (code.load(floats, place) for place in arguments[:3])
+        offsets = code.load(floats, code.at(arguments[2], PANEL, 4))
+        margin, own, target, worst = arguments[3:]
+        least = b.fsub(code.spread(b.fsub(F32(1 - ROUNDING), margin), PANEL), uppers)
+        width = code.spread(b.fadd(b.fadd(own, own), F32(2 * ROUNDING)), PANEL)
+        most = b.fadd(b.fadd(least, width), b.fadd(radii, radii))
+
+        def distance(key: Any) -> Any:
+            return b.fmul(b.fsub(code.spread(key, PANEL), offsets), divisors)
+
+        under = b.bitcast(b.fcmp_ordered("<", most, distance(target)), I64)
+        near, listed = (
+            b.bitcast(b.fcmp_ordered("<=", least, distance(key)), I64) for key in (target, worst)
+        )
+        return context.make_tuple(b, masks, [under, b.or_(b.and_(near, b.not_(under)), listed)])
+
+    return masks(*[types.int64] * 3, *[types.float32] * 4), generate
+
+
+@intrinsic
 def lowest_bit(context: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def bit_count(context: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), generate
