@@ -48,6 +48,18 @@ def in_order(
             pool.shutdown(cancel_futures=True)
 
 
+def behind(work: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
+    """Work on one item after the other; given a second thread, while the next ones are made."""
+    with ThreadPoolExecutor(1) as pool:
+        running: deque[Future[object]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > (2 if threads > 1 else 0):
+                running.popleft().result()
+        for future in running:
+            future.result()
+
+
 def spans(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `range(total)`."""
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -10,8 +10,12 @@ _IMPORT = re.compile(r"^\s*from derivbench([\w.]*) import (\([^)]*\)|.*)", re.MU
 
 
 def of_file(path: str | Path) -> str:
+    """Large blocks, since on a thread of its own this waits for the GIL after each."""
+    digest = hashlib.sha256()
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(1 << 23):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def of_text(*parts: object) -> str:

@@ -38,7 +38,9 @@ def stored(vectors: Any, name: str, settings: Reading, root: Path, threads: int)
         sums, lists, settings.model_dump(), fingerprint.of_code("spaces.reading")
     )
     return Space(
-        cache.entry(root / key, lambda draft: store(chunks, draft, settings, source, lambda: sums))
+        cache.entry(
+            root / key, lambda draft: store(chunks, draft, settings, source, lambda: sums, threads)
+        )
     )
 
 

@@ -25,7 +25,8 @@ def store_file(
     with ThreadPoolExecutor(1) as beside:
         sums = partial(source_checksums, path)
         result = beside.submit(sums).result if threads > 1 else sums
-        return store(read(path, settings, threads), folder, settings, name or path.name, result)
+        chunks = read(path, settings, threads)
+        return store(chunks, folder, settings, name or path.name, result, threads)
 
 
 def source_checksums(path: Path) -> dict[str, str]:

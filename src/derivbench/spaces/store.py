@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
-from derivbench import atomic, limits, progress, text
+from derivbench import atomic, cpus, limits, progress, text
 from derivbench.errors import InputError
 from derivbench.spaces import tags
 from derivbench.spaces.readers.chunk import Chunk
@@ -25,14 +25,14 @@ def store(
     settings: Reading,
     source: str,
     checksums: Callable[[], dict[str, str]] = dict,
+    threads: int = 1,
 ) -> Space:
     """`source` names the input in messages. Its `checksums` are asked for last, for the report."""
     with atomic.replacing(folder) as draft:
         draft.mkdir()
         with open(draft / "unit.npy", "wb") as file:
             rows = _Rows(file, settings, source)
-            for chunk in chunks:
-                rows.add(chunk)
+            cpus.behind(file.write, (rows.add(chunk).data for chunk in chunks), threads)
             rows.finish()
         np.save(draft / "lengths.npy", np.concatenate(rows.lengths))
         words = pa.array(rows.labels + list(rows.aliases), pa.large_string())
@@ -59,7 +59,7 @@ def store(
 
 
 class _Rows:
-    """Appends the usable rows to a NumPy file. Of equal words, the first usable one wins."""
+    """The usable rows of a NumPy file being written. Of equal words, the first usable one wins."""
 
     def __init__(self, file: IO[bytes], settings: Reading, source: str) -> None:
         self._file, self._settings, self._source = file, settings, source
@@ -70,7 +70,8 @@ class _Rows:
         self.lengths: list[np.ndarray] = []
         self.dropped: Counter[str] = Counter()
 
-    def add(self, chunk: Chunk) -> None:
+    def add(self, chunk: Chunk) -> np.ndarray:
+        """Take in the words, and return the rows to append."""
         unit, lengths = to_unit(chunk.vectors)
         if not self.dimensions:
             self.dimensions = unit.shape[1]
@@ -80,7 +81,9 @@ class _Rows:
         self.dropped["zero vector"] += int((lengths == 0).sum())
         self.dropped["non-finite vector"] += int((~np.isfinite(lengths)).sum())
         usable = np.isfinite(lengths) & (lengths > 0)
-        words = [unicodedata.normalize("NFC", word) for word in chunk.words]
+        words = list(chunk.words)
+        if not unicodedata.is_normalized("NFC", " ".join(words)):
+            words = [unicodedata.normalize("NFC", word) for word in words]
         if self._settings.lowercase:
             words = [tags.lower(word, self._settings.tagged) for word in words]
         new = set(words)
@@ -93,8 +96,8 @@ class _Rows:
                 words, range(len(words)) if chunk.rows is None else chunk.rows, usable
             )
             unit, lengths = unit[kept], lengths[kept]
-        self._file.write(unit.data)
         self.lengths.append(lengths)
+        return unit
 
     def _sift(self, words: list[str], rows: Iterable[int], usable: np.ndarray) -> list[int]:
         placed: dict[int, int] = {}

@@ -21,11 +21,21 @@ def to_unit(vectors: np.ndarray, threads: int = 1) -> tuple[np.ndarray, np.ndarr
 
 @kernel
 def _scale(vectors: np.ndarray, unit: np.ndarray, lengths: np.ndarray) -> None:
-    for i in range(len(vectors)):
-        total = 0.0
-        for d in range(vectors.shape[1]):
-            total += np.float64(vectors[i, d]) ** 2
-        lengths[i] = np.sqrt(total)
-        divisor = lengths[i] if total > 0 else 1.0
-        for d in range(vectors.shape[1]):
-            unit[i, d] = vectors[i, d] / divisor
+    last = len(vectors) - 1
+    for first in range(0, len(vectors), 4):
+        # Each sum runs in order, so that all CPUs get the same bits. Four rows share the wait.
+        rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        a, b, c, d = vectors[rows[0]], vectors[rows[1]], vectors[rows[2]], vectors[rows[3]]
+        sums = 0.0, 0.0, 0.0, 0.0
+        for n in range(len(a)):
+            sums = (
+                sums[0] + np.float64(a[n]) ** 2,
+                sums[1] + np.float64(b[n]) ** 2,
+                sums[2] + np.float64(c[n]) ** 2,
+                sums[3] + np.float64(d[n]) ** 2,
+            )
+        for i, total in zip(rows, sums):  # noqa: B905  (Numba has no `strict`)
+            lengths[i] = np.sqrt(total)
+            divisor = lengths[i] if total > 0 else 1.0
+            for n in range(len(a)):
+                unit[i, n] = vectors[i, n] / divisor
