@@ -25,7 +25,8 @@ from derivbench.search.ranks import Index
 from derivbench.spaces.readers import binary as binary_format
 from derivbench.spaces.reading import store_file
 from derivbench.spaces.spec import Reading, SpaceSpec
-from derivbench.spaces.training import corpora, ppmi
+from derivbench.spaces.training import corpora
+from derivbench.spaces.training.counting import count
 from harness import THREADS, WORK, default_space, timed
 
 GERMAN, ENGLISH = "de_core_news_lg", "en_core_web_lg"
@@ -150,11 +151,11 @@ def binary(folder):
 
 def counting(folder):
     spec = SpaceSpec(language="xx", corpus="corpus", model="ppmi-svd", tokenize=False)
-    ppmi.count(lambda: ["a b " * 9], spec, THREADS)
+    count(lambda: ["a b " * 9], spec, THREADS)
     for tokens in (10**7, 10**8):
         harness.write_corpus(path := folder / "corpus", tokens)
         ours, (_, counts) = timed(
-            ppmi.count, lambda: corpora.blocks(folder / "corpus", spec), spec, THREADS
+            count, lambda: corpora.blocks(folder / "corpus", spec), spec, THREADS
         )
         theirs, expected = timed(plain.cooccurrences, path)
         assert (counts - expected).count_nonzero() == 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from derivbench import InputError, limits
 from derivbench.spaces.spec import SpaceSpec, Training
-from derivbench.spaces.training import corpora, ppmi
+from derivbench.spaces.training import corpora, counting, ppmi
 from derivbench.spaces.training.train import train
 
 CONLLU = """# text = Sie lacht ihn im Haus an
@@ -82,13 +82,24 @@ def test_a_wrong_encoding_is_named(tmp_path):
         sentences(tmp_path, "c.txt", "süß ".encode("latin-1"))
 
 
+# Words that agree in their first eight or sixteen bytes, or differ only by a zero byte.
+WORDS = ["a", "a", "a\0", "\0a", "ü", *("Donaudampfschifffahrt"[:n] for n in (7, 8, 9, 16, 17))]
+WORDS += ["Donaudamm", "Donaudampfschiffe"]
+
+
 @given(
-    st.lists(st.lists(st.sampled_from("aabbcdefg"), max_size=12), max_size=30), st.integers(1, 4)
+    st.lists(st.lists(st.sampled_from(WORDS), max_size=12), max_size=30),
+    st.integers(1, 4),
+    st.sampled_from([" ", "\t ", "\x1c"]),
+    st.sampled_from(["\n", " \n", "\r\n\n "]),
 )
-def test_counts_match_a_plain_loop(monkeypatch, lines, window):
-    monkeypatch.setattr(ppmi, "BATCH", 20)
-    blocks = [" ".join(line) + " \n" for line in lines]
-    words, counts = ppmi.count(lambda: blocks, Training(window=window, min_count=3, contexts=4), 2)
+def test_counts_match_a_plain_loop(monkeypatch, lines, window, space, ending):
+    monkeypatch.setattr(counting, "BATCH", 20)
+    monkeypatch.setattr(counting, "PIECE", 6)
+    texts = [space.join(line) for line in lines]
+    blocks = [ending.join(texts[at : at + 3]) for at in range(0, len(texts), 3)]
+    settings = Training(window=window, min_count=3, contexts=4)
+    words, counts = counting.count(lambda: blocks, settings, 2)
     frequency = Counter(word for line in lines for word in line)
     assert words == sorted(
         (w for w in frequency if frequency[w] >= 3), key=lambda w: (-frequency[w], w)
@@ -113,7 +124,7 @@ def topics(tmp_path):
 def test_ppmi_svd_matches_the_dense_formula(topics):
     spec = spec_of(topics, model="ppmi-svd", dimensions=4)
     _, vectors = ppmi.train(lambda: corpora.blocks(topics, spec), spec, 2)
-    counts = ppmi.count(lambda: corpora.blocks(topics, spec), spec, 1)[1].toarray()
+    counts = counting.count(lambda: corpora.blocks(topics, spec), spec, 1)[1].toarray()
     prior = counts.sum(axis=0) ** 0.75
     left, values, _ = np.linalg.svd(
         np.log(np.maximum(counts / counts.sum(axis=1)[:, None] / (prior / prior.sum()), 1))
