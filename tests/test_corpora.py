@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -145,3 +145,16 @@ def test_trainers_learn_topics_and_repeat_under_a_seed(topics, tmp_path, setting
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     vectors = KeyedVectors.load_word2vec_format(tmp_path / "a", binary=True)
     assert all(vectors.most_similar(word)[0][0][0] == word[0] for word in vectors.index_to_key)
+
+
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+def test_word2vec_is_gensims_own(topics, tmp_path, architecture):
+    spec = spec_of(
+        topics, dimensions=40, repeatable=True, architecture=architecture, subsample=0.01
+    )
+    train(topics, spec, tmp_path / "ours", 2)
+    (tmp_path / "plain").write_bytes(gzip.decompress(topics.read_bytes()))
+    settings = {"sg": architecture == "skipgram", "sample": 0.01, "seed": spec.seed, "workers": 1}
+    theirs = Word2Vec(corpus_file=str(tmp_path / "plain"), vector_size=40, **settings).wv
+    ours = KeyedVectors.load_word2vec_format(tmp_path / "ours", binary=True)
+    np.testing.assert_allclose(ours[theirs.index_to_key], theirs.vectors, atol=1e-3)

@@ -19,6 +19,7 @@ import numpy as np
 
 from derivbench import cpus
 from derivbench.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
+from derivbench.memory import aligned
 from derivbench.search.simd import PANEL, STRIP
 
 FINE_NORM = 32_000  # of a row of fine codes, so that each fits 16 bits and each product 32
@@ -87,17 +88,10 @@ def _blank(matrix: np.ndarray, rows: np.ndarray, span: slice, right: bool, fine:
         frozen(rows, np.int32),
         span.start,
         fine,
-        aligned(height, width * PANEL if right else width),
+        aligned(height, width * PANEL if right else width, np.uint8),
         np.zeros((height, 2 * PANEL if right else 3), np.float32),
         np.zeros(count + PANEL, np.float32),
     )
-
-
-def aligned(height: int, width: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(height * width + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + height * width].reshape(height, width)
 
 
 @reordered

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compiled import address, borrowing, float_at, frozen, inlined, prefetch
+from derivbench.memory import aligned
 from derivbench.search import simd
-from derivbench.search.codes import Coded, Frame, aligned, encode, encode_finely, frame_of, slack
+from derivbench.search.codes import Coded, Frame, encode, encode_finely, frame_of, slack
 from derivbench.search.simd import PANEL, STRIP, int8_bounds, int16_bounds, lowest_bit, reaching
 
 WORTHWHILE = 28
@@ -43,7 +44,7 @@ class Hits(NamedTuple):
 
 def room(rows: int) -> Hits:
     left, right, upper = (np.empty(rows * PANEL, kind) for kind in (np.int32, np.int32, np.float32))
-    floats = aligned(STRIP + 1, 4 * PANEL).view(np.float32)
+    floats = aligned(STRIP + 1, PANEL, np.float32)
     return Hits(left, right, upper, floats[:STRIP], floats[STRIP])
 
 
