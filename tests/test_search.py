@@ -16,34 +16,7 @@ from derivbench.search import codes, neighbors, ranks, screen, shards, simd
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.scalings import Affine
 from derivbench.spaces.space import Geometry
-
-KINDS = [
-    "random",
-    "anisotropic",
-    "huge",
-    "near-duplicates",
-    "duplicates",
-    "ties",
-    "identical",
-    "signs",
-]
-
-
-def awkward(kind, count, size, seed):
-    random = np.random.default_rng(seed)
-    vectors = random.standard_normal((count, size))
-    copies = random.integers(count // 20 + 1, size=count)
-    return {
-        "random": vectors,
-        "anisotropic": vectors + 20 * random.standard_normal(size),
-        "huge": vectors * np.where(np.arange(size) < 2, 100, 1),
-        "near-duplicates": vectors[copies] + 1e-4 * vectors,
-        "duplicates": vectors[copies],
-        "ties": np.eye(size)[random.integers(size, size=count)],
-        "identical": np.tile(vectors[0], (count, 1)),
-        "signs": np.sign(vectors),
-    }[kind].astype(np.float32)
-
+from toy import KINDS, awkward
 
 spaces = st.builds(
     awkward, st.sampled_from(KINDS), st.integers(2, 200), st.integers(1, 70), st.integers(0, 999)

@@ -96,3 +96,31 @@ def predictions(folder):
     return frame.sort_values(
         ["dataset", "space", "method", "scaling", "pattern", "base", "derived"], ignore_index=True
     )
+
+
+KINDS = [
+    "random",
+    "anisotropic",
+    "huge",
+    "near-duplicates",
+    "duplicates",
+    "ties",
+    "identical",
+    "signs",
+]
+
+
+def awkward(kind, count, size, seed):
+    random = np.random.default_rng(seed)
+    vectors = random.standard_normal((count, size))
+    copies = random.integers(count // 20 + 1, size=count)
+    return {
+        "random": vectors,
+        "anisotropic": vectors + 20 * random.standard_normal(size),
+        "huge": vectors * np.where(np.arange(size) < 2, 100, 1),
+        "near-duplicates": vectors[copies] + 1e-4 * vectors,
+        "duplicates": vectors[copies],
+        "ties": np.eye(size)[random.integers(size, size=count)],
+        "identical": np.tile(vectors[0], (count, 1)),
+        "signs": np.sign(vectors),
+    }[kind].astype(np.float32)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -10,8 +11,9 @@ from derivbench import blas, cpus
 from derivbench.errors import InputError
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
+from derivbench.search.formula import Formula
 from derivbench.search.ranks import Ranking
-from derivbench.search.searcher import Questions, Searcher
+from derivbench.search.searcher import Questions, Searcher, spans
 from derivbench.spaces.space import Geometry
 
 TOP = 10
@@ -41,7 +43,7 @@ def retrieve(
     top: int = TOP,
     group: int | None = None,
 ) -> Iterator[tuple[Task, dict[str, Ranking]]]:
-    """Each task with its ranking under each scaling. All plain tasks share one pass."""
+    """Each task with its ranking under each scaling. Tasks share passes where they can."""
     geometry = searcher.geometry
 
     def ask(task: Task) -> Questions:
@@ -55,21 +57,33 @@ def retrieve(
     tasks = list(tasks)
     shared = defaultdict(list)
     for at, task in enumerate(tasks):
-        if not task.scoring.combine and not task.scoring.bias:
-            shared[ask(task).group, depth(task)].append(at)
+        if not task.scoring.bias:
+            own_formula = task.method if task.scoring.combine else None
+            shared[ask(task).group, depth(task), own_formula].append(at)
     found: list[dict[str, Ranking]] = [{} for _ in tasks]
-    for (own, length), members in shared.items():
+    for (own, length, method), members in shared.items():
         asked = [ask(tasks[at]) for at in members]
-        joined = (np.concatenate(parts) for parts in list(zip(*asked, strict=True))[1:])
+        parts = ((part.vectors[:, 0] if method else part.vectors, *part[2:]) for part in asked)
+        joined = Questions(own, *map(np.concatenate, zip(*parts, strict=True)))
+        if method:
+            formulas = (
+                _formula(tasks[at].scoring, s) for at in members for s in spans(ask(tasks[at]))
+            )
+            with _blaming(method):
+                rankings = {"none": searcher.by_formulas(joined, formulas, length)}
+        else:
+            rankings = searcher.screened(joined, length)
         bounds = np.cumsum([0, *(len(part.vectors) for part in asked)])
-        for name, ranking in searcher.screened(Questions(own, *joined), length).items():
+        for name, ranking in rankings.items():
             for at, (start, stop) in zip(members, pairwise(bounds), strict=True):
                 found[at][name] = Ranking(*(array[start:stop] for array in ranking))
     for task, rankings in zip(tasks, found, strict=True):
-        try:
-            rankings |= _slowly(searcher, task, ask(task), depth(task), set(rankings), skips)
-        except InputError as error:
-            raise InputError(f"method {task.method}: {error}") from None
+        if not task.scoring.combine:
+            left_out = {*rankings, *skips.get(task.method, {}), *["isf"] * (task.training is None)}
+            names = [name for name in searcher.forms if name not in left_out]
+            with _blaming(task.method):
+                given = depth(task), task.training, task.scoring.bias
+                rankings |= searcher.densely(ask(task), names, *given)
 
     def finish(at: int) -> tuple[Task, dict[str, Ranking]]:
         task, skipped = tasks[at], skips.get(tasks[at].method, {})
@@ -84,21 +98,18 @@ def retrieve(
         yield from cpus.in_order(finish, range(len(tasks)), threads)
 
 
-def _slowly(
-    searcher: Searcher, task: Task, asked: Questions, top: int, done: set[str], skips: Skips
-) -> dict[str, Ranking]:
-    scoring = task.scoring
-    if combine := scoring.combine:
-        return searcher.combined(
-            asked,
-            top,
-            lambda cosines, span: combine(cosines, *(c[span, None] for c in scoring.constants)),
-        )
-    impossible = {"isf"} if task.training is None else set()
-    names = [
-        n for n in searcher.forms if n not in {*done, *impossible, *skips.get(task.method, {})}
-    ]
-    return searcher.densely(asked, names, top, task.training, scoring.bias)
+def _formula(scoring: Scoring, span: slice) -> Formula:
+    combine, constants = scoring.combine, [own[span, None] for own in scoring.constants]
+    assert combine
+    return Formula(scoring.queries[span], lambda cosines: -combine(cosines, *constants))
+
+
+@contextmanager
+def _blaming(method: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"method {method}: {error}") from None
 
 
 def _reranked(

@@ -31,6 +31,11 @@ class Ranking(NamedTuple):
     rows: np.ndarray
     keys: np.ndarray
 
+    @staticmethod
+    def joined(parts: Sequence["Ranking"]) -> "Ranking":
+        """The parts' queries, one after the other."""
+        return Ranking(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
 
 class Index:
     """A candidate set, ready to be searched under several scalings."""

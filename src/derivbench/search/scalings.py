@@ -13,6 +13,7 @@ import numpy as np
 from derivbench import cpus, naming
 from derivbench.search import catalogue
 from derivbench.search.cosine import cosines
+from derivbench.search.moments import Moments
 from derivbench.search.neighbors import Neighbors
 from derivbench.spaces.space import Geometry
 
@@ -34,26 +35,35 @@ class Affine(NamedTuple):
         return distances / divisor + offset
 
 
+class Pointwise(NamedTuple):
+    """key = a formula of the distance and of values of the candidate. These are bounded first."""
+
+    for_queries: Callable[[np.ndarray, int], Callable[..., np.ndarray]]  # and a candidate set
+    of_rows: tuple[np.ndarray, ...]
+
+
 Rescale = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From distances [query, candidate] and the candidates' rows to keys."""
 
 PerQuery = Callable[[np.ndarray, np.ndarray], Rescale]
 """Makes a `Rescale` from the queries and the method's predictions for the training bases."""
 
+Form = Affine | Pointwise | PerQuery
+
 
 @dataclass(frozen=True)
 class Scaling:
     name: str
     depth: int  # neighbors needed of each row
-    build: Callable[[Geometry, Neighbors], Affine | PerQuery]
+    build: Callable[[Geometry, Neighbors, int], Form]
 
     @property
     def needs_training(self) -> bool:
         return self.build is inverted_softmax
 
-    def on(self, geometry: Geometry, table: Neighbors | None) -> Affine | PerQuery:
+    def on(self, geometry: Geometry, table: Neighbors | None, threads: int = 1) -> Form:
         table = table or Neighbors(np.empty((0, 0), np.int32), np.empty((0, 0)))
-        return self.build(geometry, table.first(self.depth))
+        return self.build(geometry, table.first(self.depth), threads)
 
 
 def _over_neighbors(table: Neighbors, reduce: Callable[..., np.ndarray]) -> np.ndarray:
@@ -71,59 +81,66 @@ def mean_distance(table: Neighbors) -> np.ndarray:
     return np.maximum(_over_neighbors(table, lambda d, count: d.sum(axis=1) / count), FLOOR)
 
 
-def unscaled(geometry: Geometry, table: Neighbors) -> Affine:
+def unscaled(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
     """The plain distance, 1 − cosine."""
     return Affine()
 
 
-def local_scaling(geometry: Geometry, table: Neighbors) -> Affine:
+def local_scaling(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
     """d / √(μx · μy), the study's local scaling, or NICDM (Jégou et al. 2007)."""
     return Affine(divisor=np.sqrt(mean_distance(table)))
 
 
-def classic_scaling(geometry: Geometry, table: Neighbors) -> Affine:
+def classic_scaling(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
     """1 − exp(−d² / (σx · σy)), σ the k-th neighbor's distance (Zelnik-Manor and Perona 2004)."""
     reach = _over_neighbors(table, lambda d, count: d.max(axis=1))
     return Affine(divisor=np.sqrt(np.maximum(reach, FLOOR)))
 
 
-def csls(geometry: Geometry, table: Neighbors) -> Affine:
+def csls(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
     """2 cos − rx − ry, r the mean cosine with the k neighbors (Conneau et al. 2018)."""
     return Affine(offset=(1 - mean_distance(table)) / 2)
 
 
-def dis_sim_local(geometry: Geometry, table: Neighbors) -> Affine:
+def dis_sim_local(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
     """|x − y|² − |x − cx|² − |y − cy|², c the centroid of the k neighbors (Hara et al. 2016)."""
-    unit, offset = geometry.unit, np.empty(len(geometry.unit))
-    for span in cpus.spans(len(unit), (1 << 16) // unit.shape[1] + 1):
+    unit = geometry.unit
+
+    def offsets(span: slice) -> np.ndarray:
         rows = table.indices[span]
         total = np.zeros(unit[span].shape)
         for column in rows.T:
             total += unit[column] * (column >= 0)[:, None]
         centroid = total / np.maximum((rows >= 0).sum(axis=1), 1)[:, None]
-        offset[span] = -np.square(unit[span] - centroid).sum(axis=1) / 2
-    return Affine(offset=offset)
+        return -np.square(unit[span] - centroid).sum(axis=1) / 2
+
+    spans = cpus.spans(len(unit), (1 << 16) // unit.shape[1] + 1)
+    return Affine(offset=np.concatenate(list(cpus.in_order(offsets, spans, threads))))
 
 
-def mutual_proximity(geometry: Geometry, table: Neighbors) -> PerQuery:
+def mutual_proximity(geometry: Geometry, table: Neighbors, threads: int) -> Pointwise:
     """P(Dx > d) · P(Dy > d), D normal over the distances to all rows (Schnitzer et al. 2012)."""
-    from derivbench.search.moments import Moments, tails
+    from scipy.special import ndtr
 
     unit = geometry.unit
     sets = {group: Moments(unit, rows) for group, rows in geometry.candidate_sets().items()}
     own = np.ones((2, len(unit)))
     for group, rows in geometry.candidate_sets().items():
-        for span in cpus.spans(len(rows), 1024):
-            own[:, rows[span]] = sets[group].of(unit[rows[span]], members=True)
+        own[:, rows] = sets[group].of_members(threads)
 
-    def for_queries(queries: np.ndarray, training: np.ndarray) -> Rescale:
-        theirs = {group: moments.of(queries) for group, moments in sets.items()}
-        return lambda d, rows: tails(d, theirs[geometry.groups[rows[0]]], own[:, rows])
+    def for_queries(queries: np.ndarray, group: int) -> Callable[..., np.ndarray]:
+        mean, deviation = sets[group].of(queries)[..., None]
 
-    return for_queries
+        def key(distances: np.ndarray, means: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
+            x, y = ndtr((distances - mean) / deviation), ndtr((distances - means) * sharpness)
+            return x + y * (1 - x)  # one minus the product, in a form that keeps near rows apart
+
+        return key
+
+    return Pointwise(for_queries, (own[0], 1 / own[1]))
 
 
-def inverted_softmax(geometry: Geometry, table: Neighbors) -> PerQuery:
+def inverted_softmax(geometry: Geometry, table: Neighbors, threads: int) -> PerQuery:
     """exp(β cos(x, y)) over its sum for all training predictions, β = 30 (Smith et al. 2017)."""
 
     def for_queries(queries: np.ndarray, training: np.ndarray) -> Rescale:
@@ -139,7 +156,7 @@ def inverted_softmax(geometry: Geometry, table: Neighbors) -> PerQuery:
     return for_queries
 
 
-_BUILDERS: dict[str, Callable[[Geometry, Neighbors], Affine | PerQuery]] = {
+_BUILDERS: dict[str, Callable[[Geometry, Neighbors, int], Form]] = {
     "none": unscaled,
     "ls<k>": local_scaling,
     "classic<k>": classic_scaling,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compiled import address, borrowing, float_at, frozen, inlined, prefetch
+from derivbench.compiled import address, borrowing, copy_bytes, float_at, frozen, inlined, prefetch
 from derivbench.memory import aligned
 from derivbench.search import simd
 from derivbench.search.codes import Coded, Frame, encode, encode_finely, frame_of, slack
@@ -150,6 +150,39 @@ class Screen:
             chosen = np.resize(right.rows[start:stop], -(-(stop - start) // PANEL) * PANEL)
             product = block @ candidates[chosen].T
             visit(left, right, Tile(rows.start, rows.stop, start, stop, product))
+
+
+class Enclosure:
+    """Tight bounds on the cosines of a few vectors with any rows of a matrix."""
+
+    def __init__(self, vectors: np.ndarray, matrix: np.ndarray, rows: np.ndarray) -> None:
+        self._vectors, self._matrix = frozen(vectors, np.float32), frozen(matrix, np.float32)
+        self._frame = frame = frame_for(self._matrix, rows)
+        if frame:
+            self._left = _all_finely(self._vectors, np.arange(len(vectors)), frame, right=False)
+
+    def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
+        """For whole panels: the upper bounds [vector, row], and how far below the lower lie."""
+        if not self._frame:
+            margin = slack(self._matrix.shape[1])
+            return self._vectors @ self._matrix[rows].T + np.float32(margin), 2 * margin
+        right = _all_finely(self._matrix, rows, self._frame, right=True)
+        uppers = np.empty((len(self._vectors), len(rows)), np.float32)
+        _fill(self._left, right, Tile(0, len(uppers), 0, len(rows), NO_PRODUCT), room(0), uppers)
+        return uppers, 2 * float(self._left.radius.max() + right.radius.max())
+
+
+def _all_finely(matrix: np.ndarray, rows: np.ndarray, frame: Frame, *, right: bool) -> Coded:
+    return encode_finely(matrix, rows, slice(0, len(rows)), frame, right=right)
+
+
+@borrowing
+def _fill(left: Coded, right: Coded, tile: Tile, hits: Hits, uppers: np.ndarray) -> None:
+    for column in range(0, tile.last, PANEL):
+        for top in range(0, tile.bottom, STRIP):
+            start, stride = bounds(left, right, tile, top, column, hits)
+            for i in range(top, min(top + STRIP, tile.bottom)):
+                copy_bytes(address(uppers, i) + 4 * column, start + (i - top) * stride, 4 * PANEL)
 
 
 def frame_for(matrix: np.ndarray, rows: np.ndarray) -> Frame | None:

@@ -1,20 +1,20 @@
 """Searching a space under a list of scalings, each on the fastest path that can serve it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench import cpus
-from derivbench.errors import InputError
-from derivbench.search import dense
+from derivbench.search import bounded, dense
 from derivbench.search.cosine import cosines
+from derivbench.search.formula import Formula
 from derivbench.search.neighbors import Neighbors
 from derivbench.search.ranks import Index, Ranking
-from derivbench.search.scalings import Affine, Scaling
+from derivbench.search.scalings import Affine, Form, Pointwise, Rescale, Scaling
 from derivbench.spaces.space import Geometry
 
-DENSE_QUERIES = 256
+QUERIES = 256  # of one formula, or of one dense search
 
 
 class Questions(NamedTuple):
@@ -34,7 +34,7 @@ class Searcher:
         self, geometry: Geometry, table: Neighbors | None, scalings: Sequence[Scaling], threads: int
     ) -> None:
         self.geometry, self.threads = geometry, threads
-        self.forms = {scaling.name: scaling.on(geometry, table) for scaling in scalings}
+        self.forms = {scaling.name: scaling.on(geometry, table, threads) for scaling in scalings}
         self.affine = {name: form for name, form in self.forms.items() if isinstance(form, Affine)}
         self._sets = geometry.candidate_sets()
         self._indexes: dict[int, Index] = {}
@@ -46,11 +46,31 @@ class Searcher:
         return self._indexes[group]
 
     def screened(self, asked: Questions, top: int) -> dict[str, Ranking]:
-        """Single vectors, under every affine scaling."""
-        if not self.affine:
-            return {}
-        found = self.index(asked.group).search(asked.vectors, asked.excluded, asked.answers, top)
-        return _by_name(list(self.affine), [found])
+        """Single vectors, under every scaling that needs no training predictions."""
+        found = self._pointwise(asked, top)
+        if self.affine:
+            ranking = self.index(asked.group).search(*asked[1:], top)
+            found |= _by_name(list(self.affine), ranking)
+        return {name: found[name] for name in self.forms if name in found}
+
+    def _pointwise(self, asked: Questions, top: int) -> dict[str, Ranking]:
+        def under(form: Pointwise) -> Ranking:
+            def formula(span: slice) -> Formula:
+                key = form.for_queries(asked.vectors[span], asked.group)
+                return Formula(
+                    asked.vectors[span, None],
+                    lambda terms, *values: key(np.maximum(1 - terms[0], 0), *values),
+                    form.of_rows,
+                )
+
+            return self.by_formulas(asked, map(formula, spans(asked)), top)
+
+        return {n: under(form) for n, form in self.forms.items() if isinstance(form, Pointwise)}
+
+    def by_formulas(self, asked: Questions, formulas: Iterable[Formula], top: int) -> Ranking:
+        """The formulas' queries follow each other in `asked`, whose own vectors are not used."""
+        given = self._sets[asked.group], asked.excluded, asked.answers, top, self.threads
+        return Ranking(*(own[0] for own in bounded.search(formulas, self.geometry.unit, *given)))
 
     def densely(
         self,
@@ -62,10 +82,16 @@ class Searcher:
     ) -> dict[str, Ranking]:
         """Single vectors, under any scalings, less a bias that depends on the candidate."""
 
-        def keys_for(part: Questions, span: slice) -> Callable[[np.ndarray], np.ndarray]:
-            known = np.empty((0, 0)) if training is None else training
-            forms = [self.forms[name] for name in names]
-            ready = [f.keys if isinstance(f, Affine) else f(part.vectors, known) for f in forms]
+        def rescaler(form: Form, vectors: np.ndarray) -> Rescale:
+            if isinstance(form, Affine):
+                return form.keys
+            if isinstance(form, Pointwise):
+                key = form.for_queries(vectors, asked.group)
+                return lambda d, rows: key(d, *(values[rows] for values in form.of_rows))
+            return form(vectors, np.empty((0, 0)) if training is None else training)
+
+        def search(part: Questions) -> Ranking:
+            ready = [rescaler(self.forms[name], part.vectors) for name in names]
 
             def keys_of(rows: np.ndarray) -> np.ndarray:
                 block = self.geometry.unit[rows]
@@ -73,55 +99,23 @@ class Searcher:
                 keys = np.array([rescale(distances, rows) for rescale in ready])
                 return keys - bias(block) if bias else keys
 
-            return keys_of
+            given = self._sets[asked.group], part.excluded, part.answers, top, self.threads
+            return dense.search(keys_of, len(part.vectors), *given)
 
-        return self._dense(asked, names, top, keys_for)
-
-    def combined(
-        self, asked: Questions, top: int, combine: Callable[[np.ndarray, slice], np.ndarray]
-    ) -> dict[str, Ranking]:
-        """Several vectors per query. `combine` gets cosines [term, query, candidate]."""
-
-        def keys_for(part: Questions, span: slice) -> Callable[[np.ndarray], np.ndarray]:
-            terms = part.vectors.transpose(1, 0, 2)
-            distinct, places = np.unique(
-                terms.reshape(-1, terms.shape[2]), axis=0, return_inverse=True
-            )
-            places = places.reshape(terms.shape[:2])
-
-            def keys_of(rows: np.ndarray) -> np.ndarray:
-                scores = combine(cosines(distinct, self.geometry.unit[rows])[places], span)
-                if np.shape(scores) != (len(part.vectors), len(rows)):
-                    raise InputError("`combine` must return the shape [test base, candidate]")
-                return -scores[None]
-
-            return keys_of
-
-        return self._dense(asked, ["none"], top, keys_for)
+        parts = [search(asked.part(span)) for span in spans(asked) if names]
+        return _by_name(names, Ranking.joined(parts)) if names else {}
 
     def neighbors_of(self, rows: np.ndarray, group: int, top: int) -> np.ndarray:
         """The top lists of the space's own rows, [scaling, row, place]."""
         asked = Questions(group, self.geometry.unit[rows], rows, np.full((len(rows), 1), -1))
-        others = [name for name in self.forms if name not in self.affine]
-        found = self.screened(asked, top) | self.densely(asked, others, top)
+        found = self.screened(asked, top)
         return np.array([found[name].rows for name in self.forms])
 
-    def _dense(
-        self, asked: Questions, names: Sequence[str], top: int, keys_for: Callable
-    ) -> dict[str, Ranking]:
-        if not names:
-            return {}
-        found, rows = [], self._sets[asked.group]
-        for span in cpus.spans(len(asked.vectors), DENSE_QUERIES):
-            part = asked.part(span)
-            width = part.vectors[..., 0].size
-            keys_of = keys_for(part, span)
-            found.append(
-                dense.search(keys_of, width, rows, part.excluded, part.answers, top, self.threads)
-            )
-        return _by_name(names, found)
+
+def spans(asked: Questions) -> list[slice]:
+    """Stretches of queries that are short enough for one formula."""
+    return cpus.spans(len(asked.excluded), QUERIES)
 
 
-def _by_name(names: Sequence[str], parts: list[Ranking]) -> dict[str, Ranking]:
-    whole = [np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)]
+def _by_name(names: Sequence[str], whole: Ranking) -> dict[str, Ranking]:
     return {name: Ranking(*(array[at] for array in whole)) for at, name in enumerate(names)}

@@ -33,7 +33,7 @@ def _int8_lanes() -> int:
 INT8_LANES = _int8_lanes()
 
 
-class _Code:
+class Code:
     """Shorthand over llvmlite's builder."""
 
     def __init__(self, builder: Any) -> None:
@@ -73,7 +73,7 @@ def _exact_dots(height: int, width: int) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, right, length = arguments
-        code = _Code(builder)
+        code = Code(builder)
         sums = [cgutils.alloca_once_value(builder, wide(None)) for _ in range(height * width)]
 
         def add(start: Any, read: Any) -> None:
@@ -130,7 +130,7 @@ def _integer_bounds(instruction: str, element: Any) -> Any:
             across = 4 if INT8_LANES == 16 else 2  # vectors side by side; AVX2 has 16 registers
             for first in range(0, PANEL, across * INT8_LANES):
                 columns = [first + v * INT8_LANES for v in range(across)]
-                _columns(_Code(builder), instruction, element, columns, *arguments)
+                _columns(Code(builder), instruction, element, columns, *arguments)
         return context.get_dummy_value()
 
     def typed(
@@ -146,7 +146,7 @@ int16_bounds = _integer_bounds("vpdpwssd", I16)
 
 
 def _columns(
-    code: _Code, instruction: str, element: Any, columns: list[int], *arguments: Any
+    code: Code, instruction: str, element: Any, columns: list[int], *arguments: Any
 ) -> None:
     codes, terms, panel, panel_terms, steps, out = arguments
     b, lanes = code.b, INT8_LANES
@@ -183,7 +183,7 @@ def reaching(context: Any, values: Any, gate: Any, gates: Any) -> Any:
     """A mask with bit j set where float32 values[j] >= min(gate, gates[j])."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code, floats = _Code(builder), ir.VectorType(F32, PANEL)
+        code, floats = Code(builder), ir.VectorType(F32, PANEL)
         own, others = code.spread(arguments[1], PANEL), code.load(floats, arguments[2])
         lower = builder.select(builder.fcmp_ordered("<", own, others), own, others)
         passed = builder.fcmp_ordered(">=", code.load(floats, arguments[0]), lower)
@@ -211,7 +211,7 @@ def placing(
     masks = UniTuple(types.int64, 2)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        code, b, floats = _Code(builder), builder, ir.VectorType(F32, PANEL)
+        code, b, floats = Code(builder), builder, ir.VectorType(F32, PANEL)
         uppers, radii, divisors = (code.load(floats, place) for place in arguments[:3])
         offsets = code.load(floats, code.at(arguments[2], PANEL, 4))
         margin, own, target, worst = arguments[3:]

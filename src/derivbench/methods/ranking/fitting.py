@@ -49,7 +49,7 @@ def fit(fold: Fold) -> Fitted:
     wrong, found = _wrong_neighbors(views, pairs, queries)
 
     def models(kept: np.ndarray, forward: Map) -> Models:
-        reverse = Map(views, split(pairs[:, ::-1], kept))
+        reverse = Map(views, split(pairs[:, ::-1], kept), with_metric=False)
         return Models(
             forward, reverse, Classifiers(views, split(pairs, kept), split(wrong, kept), random)
         )

@@ -17,7 +17,7 @@ class Map:
     from that. The kernel term is each pattern's own, and acts like a smooth BestAdd.
     """
 
-    def __init__(self, views: Views, pairs: list[np.ndarray]) -> None:
+    def __init__(self, views: Views, pairs: list[np.ndarray], with_metric: bool = True) -> None:
         """`pairs` holds rows [pair, (source, target)] for each pattern, and some may be empty."""
         self.views, self.pairs = views, pairs
         unit = views.space.unit
@@ -38,11 +38,13 @@ class Map:
             half = views.half(pairs[pattern][:, 0])
             inverse = _inverse(kernel(half, half, SHARPNESS), OWN_PENALTY)
             self.weights[pattern] = inverse @ (targets - sources @ self.shared)
-            residuals = self.weights[pattern] / np.diag(inverse)[:, None]  # leaving each pair out
-            missed += residuals.T @ residuals
-        axes, deviations = axes_of(missed / sum(map(len, pairs)), 0.05)
-        self.metric = axes / deviations
-        """Whitens the map's errors, so that it is trusted where it tends to be right."""
+            if with_metric:
+                residuals = self.weights[pattern] / np.diag(inverse)[:, None]  # each pair left out
+                missed += residuals.T @ residuals
+        if with_metric:
+            axes, deviations = axes_of(missed / sum(map(len, pairs)), 0.05)
+            self.metric = axes / deviations
+            """Whitens the map's errors, so that it is trusted where it tends to be right."""
 
     def _centered(self, pattern: int) -> tuple[np.ndarray, np.ndarray]:
         unit, rows, means = self.views.space.unit, self.pairs[pattern], self.means[pattern]
