@@ -10,6 +10,7 @@ import reference
 import toy as toys
 from derivbench import evaluate
 from derivbench.evaluation import metrics, statistics
+from derivbench.evaluation.weighted import Groups
 from derivbench.search import hubness
 
 
@@ -58,7 +59,8 @@ def test_a_weight_is_a_number_of_copies(pairs):
     ranks, weights = np.array(pairs).T
     copies = np.repeat(ranks, weights)
     expected = [*((copies <= k).mean() for k in (1, 5, 10)), (1 / copies).mean(), np.median(copies)]
-    assert metrics.of_pairs(ranks[None], weights[None])[0, 0] == pytest.approx(expected)
+    own_families = Groups(ranks[None], np.zeros_like(ranks), np.arange(len(ranks)))
+    assert own_families(weights[None]).ravel() == pytest.approx(expected)
 
 
 def test_tables_mark_the_tests_and_claims_follow_the_data():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivbench import cpus
-from derivbench.evaluation import metrics
+from derivbench.evaluation.weighted import Scores
 
 RESAMPLES = 2000
 FLIPS = 20_000
@@ -16,13 +16,12 @@ def bootstrap(
     """All scores on each resample of the families: [resample, configuration, score]."""
     distinct, family = np.unique(families, return_inverse=True)
     random, count = np.random.default_rng(seed), len(distinct)
-    parts = []
-    for span in cpus.spans(RESAMPLES, max(2_000_000 // len(family), 1)):
-        draws = [
-            np.bincount(random.integers(count, size=count), minlength=count)
-            for _ in range(span.stop - span.start)
-        ]
-        parts.append(metrics.scores(ranks, patterns, np.array(draws, np.int32).T.copy()[family].T))
+    scores, parts = Scores(ranks, patterns, family), []
+    for span in cpus.spans(RESAMPLES, int(np.clip(8_000_000 // count, 16, 128))):
+        draws = np.empty((span.stop - span.start, count), np.int32)
+        for drawn in draws:
+            drawn[:] = np.bincount(random.integers(count, size=count), minlength=count)
+        parts.append(scores(draws))
     return np.concatenate(parts)
 
 
@@ -41,15 +40,18 @@ def permutation_test(
     `differences` is [comparison, pair]: what each pair adds to the difference of the scores.
     """
     family = np.unique(families, return_inverse=True)[1]
-    sums = np.array([np.bincount(family, row) for row in differences]).T
-    observed = np.abs(sums.sum(axis=0))
+    sums = np.array([np.bincount(family, row) for row in differences]).T.copy()
+    observed = sums.sum(axis=0)
     random, reached = np.random.default_rng(seed), np.zeros(len(differences))
-    for span in cpus.spans(flips, max(2_000_000 // len(sums), 1)):
+    for span in cpus.spans(flips, max(2_000_000 // len(sums), 256)):
         bits = random.integers(
             256, size=(span.stop - span.start, len(sums) // 8 + 1), dtype=np.uint8
         )
-        swapped = np.unpackbits(bits, axis=1, count=len(sums)).astype(float) @ sums
-        reached += (np.abs(sums.sum(axis=0) - 2 * swapped) >= observed - 1e-11).sum(axis=0)
+        swapped = np.zeros((len(bits), len(differences)))
+        for own in cpus.spans(len(sums), 8 * max((1 << 14) // len(bits), 1)):  # fits the cache
+            octets = bits[:, own.start // 8 : own.stop // 8 + 1]
+            swapped += np.unpackbits(octets, axis=1, count=len(sums[own])).astype(float) @ sums[own]
+        reached += (np.abs(observed - 2 * swapped) >= np.abs(observed) - 1e-11).sum(axis=0)
     return (reached + 1) / (flips + 1)
 
 

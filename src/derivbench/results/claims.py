@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from derivbench.evaluation import metrics, statistics
+from derivbench.evaluation.weighted import Scores
 from derivbench.results.outcome import Outcome
 from derivbench.results.run import REFERENCE, Run
 from derivbench.results.significance import Verdicts
@@ -71,6 +72,6 @@ def _headlines(outcome: Outcome, chosen: np.ndarray | slice, seed: int) -> np.nd
     """The score itself, then its resamples."""
     ranks = outcome.ranks[[outcome.configurations.index(REFERENCE)]][:, chosen]
     patterns, families = outcome.patterns[chosen], outcome.families[chosen]
-    whole = metrics.scores(ranks, patterns, np.ones((1, len(patterns))))
+    whole = Scores(ranks, patterns)()
     every = np.concatenate([whole, statistics.bootstrap(ranks, patterns, families, seed)])
     return every[:, 0, metrics.NAMES.index(metrics.HEADLINE)]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from derivbench.datasets.reading import column
 from derivbench.evaluation import metrics, statistics
+from derivbench.evaluation.weighted import Groups, Scores
 from derivbench.results.outcome import Outcome
 
 KEYS = ["dataset", "space", "method", "scaling"]
@@ -13,9 +14,7 @@ KEYS = ["dataset", "space", "method", "scaling"]
 def overall(outcome: Outcome, intervals: bool = True) -> pd.DataFrame:
     frame, tested = outcome.keys(), outcome.tested
     frame["pairs"], frame["coverage"] = len(tested), outcome.listed["dropped"].isna().mean()
-    frame[metrics.NAMES] = metrics.scores(
-        outcome.ranks, outcome.patterns, np.ones((1, len(tested)))
-    )[0]
+    frame[metrics.NAMES] = Scores(outcome.ranks, outcome.patterns)()[0]
     frame["candidates"] = round(tested["candidates"].mean())
     frame["patterns"] = tested["pattern"].nunique()
     if intervals:
@@ -39,17 +38,13 @@ def breakdowns(outcome: Outcome) -> pd.DataFrame:
 
 def _by(outcome: Outcome, name: str) -> pd.DataFrame:
     """Means over the pairs that have each value."""
-    groups = outcome.tested.groupby(name).indices
-    frame = pd.concat([outcome.keys()] * len(groups), ignore_index=True)
+    numbers, values = pd.factorize(outcome.tested[name], sort=True)
+    groups = Groups(outcome.ranks[:, numbers >= 0], numbers[numbers >= 0])
+    frame = pd.concat([outcome.keys()] * len(values), ignore_index=True)
     each = len(outcome.configurations)
-    frame["column"], frame["value"] = name, np.repeat([str(value) for value in groups], each)
-    frame["pairs"] = np.repeat([len(own) for own in groups.values()], each)
-    frame[metrics.PER_PATTERN] = np.vstack(
-        [
-            metrics.of_pairs(outcome.ranks[:, own], np.ones((1, len(own))))[0]
-            for own in groups.values()
-        ]
-    )
+    frame["column"], frame["value"] = name, np.repeat([str(value) for value in values], each)
+    frame["pairs"] = np.repeat(groups.sizes, each)
+    frame[metrics.PER_PATTERN] = groups().reshape(len(frame), -1)
     return frame
 
 
