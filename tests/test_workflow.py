@@ -189,14 +189,18 @@ def test_a_trained_space_and_the_sweep(tmp_path, toy):
     lines = [f"{p.base} {p.derived} {p.base}x {p.pattern}" for p in toy.pairs.itertuples()] * 6
     trained = {"language": "xx", "corpus": "c.txt", "model": "ppmi-svd", "dimensions": 32}
     folder = project(
-        tmp_path, toy, spaces={"toy": trained}, sweep={"exemplars": [1, 5], "neighbors": [3, 15]}
+        tmp_path,
+        toy,
+        spaces={"toy": trained},
+        sweep={"exemplars": [1, 5], "neighbors": [3, 15, 20]},
     )
     (folder / "c.txt").write_text("\n".join(lines))
     call(folder, *RUN, "sweep")
     scores, sweep = (
         pd.read_csv(folder / f"results/tables/{n}.tsv", sep="\t") for n in ("scores", "sweep")
     )
-    assert len(sweep) == 6 and scores["recall@5"].min() > 0.5
+    assert [path.name for path in folder.glob("work/neighbors/toy/*")] == ["k20.npy"]
+    assert len(sweep) == 8 and scores["recall@5"].min() > 0.5
     assert (folder / "results/figures/sweep/pairs/toy.pdf").exists()
     assert "<h3>Sweep</h3>" in (folder / "results/report.html").read_text()
     assert len(scores.merge(sweep, on=["method", "scaling", "recall@5", "mrr"])) == 2

@@ -99,7 +99,7 @@ class Plan:
         )
         return fingerprint.of_text(settings)
 
-    def table(self, space: str, depth: int) -> list[str]:
+    def table(self, space: str, depth: int, sweep: bool = False) -> list[str]:
         """The shallowest existing table that is deep enough, or the one that this run makes.
 
         New tables are always deeper than those before, so the choice never changes later.
@@ -109,7 +109,8 @@ class Plan:
         folder = f"{self.work}/neighbors/{self.stored(space)}"
         names = os.listdir(folder) if os.path.isdir(folder) else []
         depths = [int(found[1]) for name in names if (found := re.fullmatch(r"k(\d+)\.npy", name))]
-        chosen = min((k for k in depths if k >= depth), default=max(depth, self.depth))
+        new = max(depth, self.depth, self.depth_of("sweep") if sweep else 0)
+        chosen = min((k for k in depths if k >= depth), default=new)
         return [f"{folder}/k{chosen}.npy"]
 
     def location(self, kind: str, name: str) -> str | Download | None:

@@ -109,9 +109,12 @@ class Stages:
             f"{self.plan.work}/shards/{w.stored}/k{w.k}/{n}-of-{count}.npy" for n in range(count)
         ]
 
+    def _table(self, space: str, depth: int) -> list[str]:
+        return self.plan.table(space, depth, sweep="sweep" in self.targets)
+
     def hubness_input(self, w: Any) -> Named:
         depth = max(catalogue.USUAL_DEPTH, *map(catalogue.depth, self.plan.run.scalings))
-        return {"space": self.plan.folder(w.space), "table": self.plan.table(w.space, depth)}
+        return {"space": self.plan.folder(w.space), "table": self._table(w.space, depth)}
 
     def hubness_settings(self, w: Any) -> Named:
         return {"scalings": self.plan.run.scalings, "seed": self.plan.run.seed}
@@ -123,7 +126,7 @@ class Stages:
         return {
             "space": self.plan.folder(w.space),
             "pairs": self.pairs(w.dataset, w.space),
-            "table": self.plan.table(w.space, depth),
+            "table": self._table(w.space, depth),
         }
 
     def _ours(self, batch: str) -> list[Any]:
