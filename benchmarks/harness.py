@@ -4,8 +4,11 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -50,6 +53,14 @@ def derivbench(folder, *arguments):
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
     return seconds, int(re.findall(r"peak (\d+)", done.stdout)[-1]) * 1024 / 1e6
+
+
+@contextmanager
+def scratch(own_cache=False):
+    with tempfile.TemporaryDirectory() as folder:
+        changes = {"DERIVBENCH_CACHE": folder} if own_cache else {}
+        with patch.dict(os.environ, changes):
+            yield Path(folder)
 
 
 def default_space(name):

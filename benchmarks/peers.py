@@ -1,13 +1,13 @@
 """Each step beside its best peer, on the same threads, with the answers compared.
 
-python benchmarks/peers.py [neighbors] [ranks] [study] [text] [binary] [counting] [word2vec]
+python benchmarks/peers.py [neighbors ranks study text binary counting word2vec float32]
 """
 
 import json
 import os
 import sys
-import tempfile
-from pathlib import Path
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ import plain
 from derivbench.evaluation import training
 from derivbench.methods.contract import Vectors
 from derivbench.methods.registry import STUDY, Registry
-from derivbench.search import scalings, shards
+from derivbench.search import scalings, screen, shards
 from derivbench.search.ranks import Index
 from derivbench.spaces.readers import binary as binary_format
 from derivbench.spaces.reading import store_file
@@ -40,17 +40,15 @@ def table_of(space):
 def all_neighbors(unit):
     """Faiss's seconds, marked if they are extrapolated, and its cosines."""
     asked = len(unit) if len(unit) <= 100_000 else SAMPLE
-    seconds, (cosines, _) = timed(plain.top, unit[:asked], unit, 16)
+    seconds, (cosines, _) = timed(plain.top, unit[:asked], unit, 16, repeats=2)
     return seconds * len(unit) / asked, " (extrapolated)" * (asked < len(unit)), cosines[:, 1:]
 
 
-def neighbors(folder):
+def neighbors(folder, sizes=(100_000, None)):
     whole = default_space(GERMAN).geometry.unit
     derivbench.nearest_neighbors(whole[:9000], 15)
-    for unit in (np.array(whole[:100_000]), np.array(whole)):
-        ours, found = timed(
-            derivbench.nearest_neighbors, unit, 15, repeats=1 + (len(unit) <= 100_000)
-        )
+    for unit in (np.array(whole[:size]) for size in sizes):
+        ours, found = timed(derivbench.nearest_neighbors, unit, 15, repeats=2)
         theirs, mark, cosines = all_neighbors(unit)
         np.testing.assert_allclose(found.cosines[: len(cosines)], cosines, atol=2e-6)
         yield (
@@ -82,10 +80,10 @@ def ranks(folder):
         forms = [scalings.scaling(s).on(geometry, table_of(name)) for s in ("none", "ls15")]
         unit = np.array(geometry.unit)
         Index(unit, np.arange(999), forms, 1).search(*(a[:99] for a in asked), 10)
-        theirs, (cosines, rows) = timed(plain.top, asked[0], unit, 11)
-        others = np.array([c[r != b][:10] for c, r, b in zip(cosines, rows, asked[1], strict=True)])
+        theirs, (cosines, rows) = timed(plain.top, asked[0], unit, 11, repeats=2)
+        others = plain.without(asked[1], cosines, rows)
         for label, chosen in {"unscaled": forms[:1], "with and without scaling": forms}.items():
-            ours, found = timed(_search, unit, chosen, asked)
+            ours, found = timed(_search, unit, chosen, asked, repeats=2)
             np.testing.assert_allclose(1 - found.keys[0], others, atol=2e-6)
             title = f"Exact ranks of {len(others):,} queries, {name[:2]}, {label}"
             yield title, "faiss top 10", theirs, ours, len(others) * unit.size
@@ -93,6 +91,13 @@ def ranks(folder):
 
 def _search(unit, forms, asked):
     return Index(unit, np.arange(len(unit)), forms, THREADS).search(*asked, 10)
+
+
+def float32(folder):
+    """What a CPU without int8 dot products does."""
+    with patch.object(screen, "int8_works", return_value=False):
+        steps = [*neighbors(folder, [100_000]), *list(ranks(folder))[1::2]]
+    return [(f"{title}, without int8", *rest, None) for title, *rest, _ in steps]
 
 
 def study(folder):
@@ -130,9 +135,11 @@ def _reading(folder, write, is_binary):
     write(folder / "file", words, geometry.unit * geometry.lengths[:, None].astype("f"))
     os.sync()
     store_file(folder / "small", folder / "warm", Reading(), THREADS)
-    ours, space = timed(store_file, folder / "file", folder / "space", Reading(), THREADS)
+    given = folder / "file", folder / "space", Reading(), THREADS
+    ours, space = timed(store_file, *given, repeats=5)
     os.sync()
-    theirs, vectors = timed(KeyedVectors.load_word2vec_format, folder / "file", binary=is_binary)
+    load, repeats = KeyedVectors.load_word2vec_format, 5 if is_binary else 1
+    theirs, vectors = timed(load, folder / "file", binary=is_binary, repeats=repeats)
     assert space.words.to_pylist() == vectors.index_to_key
     np.testing.assert_allclose(
         space.geometry.unit[::50], vectors.get_normed_vectors()[::50], atol=2e-7
@@ -154,10 +161,9 @@ def counting(folder):
     count(lambda: ["a b " * 9], spec, THREADS)
     for tokens in (10**7, 10**8):
         harness.write_corpus(path := folder / "corpus", tokens)
-        ours, (_, counts) = timed(
-            count, lambda: corpora.blocks(folder / "corpus", spec), spec, THREADS
-        )
-        theirs, expected = timed(plain.cooccurrences, path)
+        blocks = partial(corpora.blocks, path, spec)
+        ours, (_, counts) = timed(count, blocks, spec, THREADS, repeats=2)
+        theirs, expected = timed(plain.cooccurrences, path, repeats=2)
         assert (counts - expected).count_nonzero() == 0
         yield f"`ppmi-svd` counting, {tokens // 10**6} million tokens", "SciPy", theirs, ours, None
 
@@ -196,16 +202,17 @@ def word2vec(folder):
 
 def main():
     harness.with_best_blas()
-    steps = {f.__name__: f for f in (neighbors, ranks, study, text, binary, counting, word2vec)}
+    every = neighbors, ranks, study, text, binary, counting, word2vec, float32
+    steps = {step.__name__: step for step in every}
     rate, blocks = harness.int8_rate(), plain.tune_faiss(default_space(GERMAN).geometry.unit)
     print(f"{THREADS} threads; int8 {2e-9 * rate:.0f} GOP/s")
     print(f"float32 {2e-9 * harness.float_rate():.0f} GFLOP/s")
     print(f"faiss with blocks {blocks} and kernel {os.environ.get('OPENBLAS_CORETYPE')}")
     harness.header("Step", "Peer", "Peer's time", "Ours", "Ratio", "Over the int8 limit")
     for name in sys.argv[1:] or steps:
-        with tempfile.TemporaryDirectory() as folder:
-            for title, peer, theirs, ours, work in steps[name](Path(folder)):
-                limit = f"{ours / (work / rate):.2f}x" if work else "no product"
+        with harness.scratch() as folder:
+            for title, peer, theirs, ours, work in steps[name](folder):
+                limit = f"{ours / (work / rate):.2f}x" if work else ""
                 harness.row(
                     title, peer, f"{theirs:.1f} s", f"{ours:.1f} s", f"{theirs / ours:.2f}x", limit
                 )

@@ -16,7 +16,7 @@ def tune_faiss(unit):
         faiss.cvar.distance_compute_blas_query_bs, faiss.cvar.distance_compute_blas_database_bs = (
             sizes
         )
-        return timed(top, unit[:4096], unit[:60_000], 16, repeats=2)[0]
+        return timed(top, unit[:4096], unit[:200_000], 16, repeats=2)[0]
 
     best = min(
         [(4096, 1024), (1024, 1024), (2048, 512), (4096, 256), (512, 4096), (1024, 4096)],
@@ -29,6 +29,12 @@ def tune_faiss(unit):
 def top(queries, unit, k):
     """What IndexFlatIP.search runs, without the index's copy of the rows."""
     return faiss.knn(queries, unit, k, faiss.METRIC_INNER_PRODUCT)
+
+
+def without(bases, cosines, rows):
+    """Top lists that are one place shorter, and do not hold their query's base."""
+    order = np.argsort(rows == bases[:, None], axis=1, kind="stable")
+    return np.take_along_axis(cosines, order, axis=1)[:, :-1]
 
 
 def study(unit, mu, pairs):

@@ -65,9 +65,7 @@ def read(folder: Path, words: list[str] | None) -> Iterator[Chunk]:
 
 def _names(keys: np.ndarray, strings: list[str]) -> list[str]:
     """A key without a string gets the empty word, which the store drops and counts."""
-    encoded = [string.encode(errors="surrogatepass") for string in strings]
-    ends = np.cumsum([len(string) for string in encoded], dtype=np.int64)
-    hashes = np.r_[_murmur64a(np.frombuffer(b"".join(encoded), np.uint8), ends), np.uint64(0)]
+    hashes = np.r_[keys_of(strings), np.uint64(0)]
     order = np.argsort(hashes)
     places = order[np.searchsorted(hashes[order], keys).clip(max=len(strings))]
     strings = [*strings, ""]
@@ -75,6 +73,12 @@ def _names(keys: np.ndarray, strings: list[str]) -> list[str]:
     for at in np.flatnonzero(hashes[places] != keys):
         names[at] = _SYMBOLS.get(int(keys[at]), "")
     return names
+
+
+def keys_of(strings: list[str]) -> np.ndarray:
+    encoded = [string.encode(errors="surrogatepass") for string in strings]
+    ends = np.cumsum([len(string) for string in encoded], dtype=np.int64)
+    return np.asarray(_murmur64a(np.frombuffer(b"".join(encoded), np.uint8), ends))
 
 
 @kernel

@@ -1,0 +1,188 @@
+"""Every method, scaling and reader, and the report, through each interface.
+
+python benchmarks/features.py [methods] [sizes] [vectors] [lists] [pairs] [start] [huge]
+"""
+
+import gzip
+import json
+import shutil
+import sys
+from collections import defaultdict
+
+import msgpack
+import numpy as np
+import pandas as pd
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import save_facebook_model
+from interfaces import NAMES, Project, generated, words_of
+
+import harness
+from derivbench import bundle
+from derivbench.methods.registry import STUDY, Registry
+from derivbench.search.catalogue import SCALINGS
+from derivbench.spaces.readers import binary, spacy
+from harness import header, row
+
+ALL = ",".join(STUDY), "none,ls15"
+CHOICES = [(name.replace("<k>", "5"), "none") for name in Registry().methods]
+CHOICES += [("bestadd5", name.replace("<k>", "15")) for name in list(SCALINGS)[1:]]
+
+
+def seconds(values):
+    return [f"{value:.1f}" for value in values]
+
+
+def label(method, scaling):
+    return f"`{method}`" if scaling == "none" else f"`{method}`, `{scaling}`"
+
+
+def memory_limit(rows, dimensions):
+    return (8 * dimensions + 188) * rows / 1e6 + 500
+
+
+def compile_kernels(folder):
+    generated(folder / "warm", 3000, 20, 200).every_way("lrcos,ranker", "none,ls15,mp", report=True)
+
+
+def methods(folder):
+    space = harness.default_space("de_core_news_lg")
+    words, matrix = space.labels(range(len(space))), space.geometry.unit
+    table = {"word": words, "vector": list(matrix * space.geometry.lengths[:, None].astype("f"))}
+    pd.DataFrame(table).to_parquet(folder / "de.parquet", compression=None, use_dictionary=False)
+    real = Project(folder / "real", folder / "de.parquet", bundle.ROOT / "resources/pv-open.tsv")
+    projects = generated(folder / "small", 20_000, 300, 1000), real
+    header("Seconds", *(f"{size}: {name}" for size in ("Small", "Large") for name in NAMES))
+    for project in projects:
+        project.every_way("baseline", "ls15")
+    for choice in CHOICES:
+        row(label(*choice), *seconds(s for own in projects for s in own.every_way(*choice)))
+
+
+def sizes(folder):
+    shapes = [(100, 300), (1000, 300), (10_000, 300), (1000, 50), (1000, 1024)]
+    header("Seconds", *(f"{pairs:,} pairs, {size:,} dimensions" for pairs, size in shapes))
+    projects = [generated(folder / f"{p}-{size}", 20_000, size, p) for p, size in shapes]
+    for project in projects:
+        project.python("baseline", "ls15")
+    for choice in CHOICES:
+        row(label(*choice), *seconds(project.python(*choice) for project in projects))
+
+
+def _vector_files(folder, rows):
+    """The same words in each format, with the settings that it needs."""
+    words, keyed = words_of(matrix := harness.clustered(rows, 300)), KeyedVectors(300)
+    keyed.add_vectors(words, matrix)
+    keyed.save(str(folder / "v.kv"))
+    harness.write_text(folder / "v.vec", words, matrix)
+    (folder / "v.vec.gz").write_bytes(gzip.compress((folder / "v.vec").read_bytes(), 1))
+    binary.write(folder / "v.bin", words, matrix)
+    np.save(folder / "v.npy", matrix)
+    (folder / "words").write_text("\n".join(words))
+    pd.DataFrame({"word": words, "vector": list(matrix)}).to_parquet(folder / "v.parquet")
+    model = FastText([words], vector_size=300, min_count=1, bucket=rows, epochs=1)
+    save_facebook_model(model, str(folder / "fasttext.bin"))
+    (folder / "spacy").mkdir()
+    shutil.copy(folder / "v.npy", folder / "spacy/vectors")
+    (folder / "spacy/strings.json").write_text(json.dumps(words))
+    keys = dict(zip(spacy.keys_of(words).tolist(), range(rows), strict=True))
+    (folder / "spacy/key2row").write_bytes(msgpack.packb(keys))
+    return {
+        "Text": ("v.vec", {}),
+        "Text, gzip": ("v.vec.gz", {}),
+        "word2vec binary": ("v.bin", {}),
+        "fastText model": ("fasttext.bin", {}),
+        "spaCy": ("spacy", {}),
+        "NumPy": ("v.npy", {"words": str(folder / "words")}),
+        "Parquet": ("v.parquet", {}),
+        "gensim": ("v.kv", {"format": "gensim"}),
+    }
+
+
+def vectors(folder):
+    """The workflow stores the space alone, since its tables would also search the neighbors."""
+    cells, counts = defaultdict(list), (5000, 200_000)
+    for rows in counts:
+        pairs = generated(own := folder / str(rows), 1000, 5, 100).pairs
+        for name, (file, settings) in _vector_files(own, rows).items():
+            project = Project(own, own / file, pairs, **settings)
+            project.command("baseline", "none", cache=False)
+            cells[name] += [
+                project.python("baseline", "none", cache=False),
+                project.command("baseline", "none", cache=False),
+                project.workflow("baseline", "none", cache=False, target="work/spaces/v"),
+            ]
+    header("Seconds", *(f"{rows:,} rows: {name}" for rows in counts for name in NAMES))
+    for name, own in cells.items():
+        row(name, *seconds(own))
+
+
+def lists(folder):
+    project, counts = generated(folder, 200_000, 16, 100_000, 20), (100, 100_000)
+    whole = pd.read_csv(project.pairs, sep="\t")
+    writers = {
+        "tsv": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
+        "csv": lambda frame, path: frame.to_csv(path, sep=";", index=False, encoding="utf-16"),
+        "xlsx": lambda frame, path: frame.to_excel(path, index=False),
+        "parquet": lambda frame, path: frame.to_parquet(path),
+    }
+    project.every_way("baseline", "none")
+    header("Seconds", *(f"{count:,} pairs: {name}" for count in counts for name in NAMES))
+    for ending, write in writers.items():
+        cells, project.pairs = [], folder / f"list.{ending}"
+        for count in counts:
+            write(whole.sort_values("pattern")[:count], project.pairs)
+            cells += project.every_way("baseline", "none")
+        row(f".{ending}", *seconds(cells))
+
+
+def pairs(folder):
+    project = generated(folder, 200_000, 100, 100_000, 20)
+    whole, own = pd.read_csv(project.pairs, sep="\t"), ("ridge,ranker", ALL[1])
+    whole[:200].to_csv(project.pairs, sep="\t", index=False)
+    project.every_way(*ALL)
+    header(
+        "Seconds",
+        *NAMES,
+        *(f"{name} with report" for name in NAMES),
+        f"Largest job (limit {memory_limit(200_000, 100):.0f} MB)",
+    )
+    for choice, count in [(ALL, 200), (ALL, 10_000), (ALL, 100_000), (own, 10_000), (own, 100_000)]:
+        whole[:count].to_csv(project.pairs, sep="\t", index=False)
+        if choice is ALL:
+            cells = seconds(project.every_way(*ALL) + project.every_way(*ALL, report=True))
+        else:
+            cells = [""] * 5 + seconds([project.workflow(*own, report=True)])
+        name = "the study's methods" if choice is ALL else "`ridge` and `ranker`"
+        row(f"{count:,} pairs, {name}", *cells, f"{project.jobs().memory.max():.0f} MB")
+
+
+def start(folder):
+    header("Command", "Seconds")
+    project, root = generated(folder, 5000, 300, 1000), harness.WORK.parent
+    predict = ["predict", "lachen", "--pattern=an-", "--dataset=pv-open"]
+    for name, run in {
+        "`derivbench --help`": lambda: harness.derivbench(folder, "--help")[0],
+        "The default run with nothing to do": lambda: harness.derivbench(root, "run")[0],
+        "`derivbench predict` on 500,000 words": lambda: harness.derivbench(root, *predict)[0],
+        "A warm `derivbench evaluate` on 5,000 words": lambda: project.command(*ALL),
+        "The same with its report": lambda: project.command(*ALL, report=True),
+    }.items():
+        row(name, f"{min(run() for _ in range(3)):.2f}")
+
+
+def huge(folder):
+    """A quarter of an hour, so it runs only when named."""
+    project = generated(folder, 2_000_000, 300, 2000, 10)
+    total = project.workflow(f"{ALL[0]},ridge,ranker", ALL[1], report=True)
+    limit = memory_limit(2_000_000, 300)
+    header(f"{total:.0f} s", "Jobs", "Seconds", "Longest", f"Peak (limit {limit:.0f} MB)")
+    for rule, own in project.jobs().groupby("rule"):
+        figures = own.work.sum(), own.work.max(), own.memory.max()
+        row(rule, len(own), *(f"{figure:.0f}" for figure in figures))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ["methods", "sizes", "vectors", "lists", "pairs", "start"]:
+        with harness.scratch(own_cache=name != "start") as scratch:  # that one needs the downloads
+            compile_kernels(scratch)
+            globals()[name](scratch)
