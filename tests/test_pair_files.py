@@ -58,8 +58,16 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_pairs_as_people_save_them(tmp_path, form):
+def test_pairs_as_people_save_them(tmp_path, form, caplog):
     assert read(tmp_path, FORMS[form]).to_numpy().tolist() == ROWS
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_list_is_decoded_as_a_whole(tmp_path, shift, caplog):
+    rows = [["x" * shift + "s", "あ" * 2000, "ぁ"]]
+    assert read(tmp_path, joined(rows=rows)).to_numpy().tolist() == rows
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(

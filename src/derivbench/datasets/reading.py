@@ -31,12 +31,15 @@ def _table(path: Path, settings: Listing) -> tables.Table:
     if settings.format == "folder" or path.is_dir():
         return formats.folder(path)
     data = text.read_bytes(path, settings.member)
+    if binary := tables.from_binary(path, data, settings.sheet, settings.columns):
+        return binary
+    content = text.decode(data)
     if settings.format == "morphynet":
-        return formats.morphynet(path, text.decode(data))
-    analogies = settings.format is None and formats.is_analogies(text.decode(data[:4096]))
+        return formats.morphynet(path, content)
+    analogies = settings.format is None and formats.is_analogies(content[:4096])
     if analogies or settings.format == "analogy":
-        return formats.analogies(path, text.decode(data))
-    return tables.from_file(path, data, settings.sheet, settings.columns)
+        return formats.analogies(path, content)
+    return tables.from_text(path, content, settings.columns)
 
 
 def _frame(name: str, table: tables.Table) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from derivbench import limits, text
+from derivbench import limits
 from derivbench.datasets.spec import Columns
 from derivbench.errors import InputError, unknown
 
@@ -109,7 +109,8 @@ def from_frame(source: object, frame: Any, columns: Columns) -> Table:
     return Table(header, enumerate(map(list, cells), 1))
 
 
-def from_file(path: Path, data: bytes, sheet: str | None, columns: Columns) -> Table:
+def from_binary(path: Path, data: bytes, sheet: str | None, columns: Columns) -> Table | None:
+    """A workbook or a Parquet file; None for anything else."""
     if data.startswith(b"PK\x03\x04"):
         return from_workbook(path, data, sheet, columns)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -125,7 +126,7 @@ def from_file(path: Path, data: bytes, sheet: str | None, columns: Columns) -> T
             return from_frame(path, file.read().to_pandas(), columns)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path}: not a usable Parquet file ({error})") from None
-    return from_text(path, text.decode(data), columns)
+    return None
 
 
 def _wanted(columns: Columns) -> dict[str, int | str]:
