@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -148,19 +149,30 @@ def test_a_saturating_product_turns_int8_off(monkeypatch):
 def test_other_cpus_give_the_same_bits(features, lanes, tmp_path):
     if lanes and not simd.llvm.get_host_cpu_features().get("avxvnni"):
         pytest.skip("this CPU has no AVX-VNNI")
-    vectors = awkward("random", 2500, 37, 3)
-    np.save(tmp_path / "in.npy", vectors)
     script = f"""
-import numpy as np, derivbench
+import pickle, test_search
 from derivbench.search import screen, simd
 assert simd.INT8_LANES == {lanes} and screen.int8_works() == {bool(lanes)}
-np.savez("out", *derivbench.nearest_neighbors(np.load("in.npy"), 5))
+with open("out", "wb") as file:
+    pickle.dump(test_search.every_search(), file)
 """
-    posing = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=posing, check=True)
-    theirs = np.load(Path(tmp_path, "out.npz"))
-    for name, ours in zip(theirs, derivbench.nearest_neighbors(vectors, 5), strict=True):
-        np.testing.assert_array_equal(theirs[name], ours)
+    posing = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
+    posing["PYTHONPATH"] = str(Path(__file__).parent)
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=os.environ | posing, check=True
+    )
+    np.testing.assert_equal(pickle.loads((tmp_path / "out").read_bytes()), every_search())
+
+
+def every_search():
+    """int8 decides the first space, and the second needs int16 and float32."""
+    found, rows = [], np.arange(2500)
+    for kind in ("random", "huge"):
+        unit = reference.unit(awkward(kind, 2500, 37, 3))
+        index = ranks.Index(unit, rows, [Affine(), Affine(1 + rows / 2500)], 2)
+        found += derivbench.nearest_neighbors(unit, 5)
+        found += index.search(unit[:99], rows[:99], rows[-99:, None], 5)
+    return found
 
 
 @given(spaces)

@@ -88,7 +88,8 @@ class Index:
         out again. One that stays short is searched again, so this affects speed only.
         """
         place = math.ceil(top / STEP + 3.3 * math.sqrt(top / STEP) + 1.5)
-        if top < STEP or len(queries) < FEW or len(self.rows) < 8 * STEP * place:
+        pays = top >= 8 and 8 * STEP * place <= len(self.rows) <= 500 * STEP * top
+        if len(queries) < FEW or not pays:
             return np.full((len(self.scalings), len(queries)), np.inf)
         unranked = np.full((len(queries), 1), -1)
         return self._sample.search(queries, excluded, unranked, place).keys[..., -1]
