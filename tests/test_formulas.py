@@ -10,6 +10,7 @@ import reference
 from derivbench.errors import InputError
 from derivbench.search import bounded, intervals, screen
 from derivbench.search.formula import Formula, record
+from derivbench.search.tally import Request
 from toy import KINDS, awkward
 
 BOUNDED = {
@@ -55,7 +56,8 @@ def test_ranks_and_top_lists_match_the_reference(kind, int8, monkeypatch):
     bases = terms[..., 1].ravel()
     answers = (bases[:, None] + random.integers(1, 1500, (len(bases), 2))) % 1500
     formulas = map(formula_of, keys, unit[terms], weights)
-    found = bounded.search(formulas, unit.astype("f"), np.arange(1500), bases, answers, 7, 2)
+    request = Request(np.arange(1500), bases, answers, 7, 2)
+    found = bounded.search(formulas, unit.astype("f"), request)
     for n, (at, query) in enumerate(np.ndindex(len(keys), 3)):
         cosines = np.array([reference.cosines(unit, unit[row]) for row in terms[at, query]])
         own = keys[at](cosines, weights[at, query])
@@ -90,5 +92,6 @@ def test_a_nan_is_reported_wherever_it_lies():
     unit = reference.unit(np.abs(awkward("random", 3000, 8, 0))).astype("f")
     unit[2777] *= -1
     formula = Formula(unit[:1, None], lambda cosines: -np.sqrt(cosines[0]))
+    request = Request(np.arange(3000), np.array([0]), np.array([[1]]), 5, 1)
     with pytest.raises(InputError, match="NaN"):
-        bounded.search([formula], unit, np.arange(3000), np.array([0]), np.array([[1]]), 5, 1)
+        bounded.search([formula], unit, request)

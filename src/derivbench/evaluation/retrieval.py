@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from derivbench import blas, cpus
 from derivbench.errors import InputError
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
+from derivbench.search.bounded import spans
 from derivbench.search.formula import Formula
 from derivbench.search.ranks import Ranking
-from derivbench.search.searcher import Questions, Searcher, spans
+from derivbench.search.searcher import Questions, Searcher
 from derivbench.spaces.space import Geometry
 
 TOP = 10
@@ -66,9 +68,7 @@ def retrieve(
         parts = ((part.vectors[:, 0] if method else part.vectors, *part[2:]) for part in asked)
         joined = Questions(own, *map(np.concatenate, zip(*parts, strict=True)))
         if method:
-            formulas = (
-                _formula(tasks[at].scoring, s) for at in members for s in spans(ask(tasks[at]))
-            )
+            formulas = chain.from_iterable(_formulas(tasks[at].scoring) for at in members)
             with _blaming(method):
                 rankings = {"none": searcher.by_formulas(joined, formulas, length)}
         else:
@@ -98,10 +98,12 @@ def retrieve(
         yield from cpus.in_order(finish, range(len(tasks)), threads)
 
 
-def _formula(scoring: Scoring, span: slice) -> Formula:
-    combine, constants = scoring.combine, [own[span, None] for own in scoring.constants]
-    assert combine
-    return Formula(scoring.queries[span], lambda cosines: -combine(cosines, *constants))
+def _formulas(scoring: Scoring) -> Iterator[Formula]:
+    def key(span: slice, cosines: np.ndarray) -> np.ndarray:
+        assert scoring.combine
+        return -scoring.combine(cosines, *(own[span, None] for own in scoring.constants))
+
+    return (Formula(scoring.queries[s], partial(key, s)) for s in spans(scoring.queries))
 
 
 @contextmanager

@@ -13,31 +13,29 @@ from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.formula import Formula, Record, record
 from derivbench.search.ranks import Ranking
 from derivbench.search.simd import PANEL, bit_count, lowest_bit
-from derivbench.search.tally import MAX_THREADS, Tally
+from derivbench.search.tally import MAX_THREADS, Request, Tally
 
+QUERIES = 256  # of one formula
 VECTORS = 800  # of one pass
 BLOCK = 17 * PANEL  # a power of two would crowd the cache's sets
 
 
-def search(
-    formulas: Iterable[Formula],
-    unit: np.ndarray,
-    rows: np.ndarray,
-    excluded: np.ndarray,
-    answers: np.ndarray,
-    top: int,
-    threads: int,
-) -> Ranking:
-    """The formulas' queries follow each other in `excluded` and `answers`."""
+def spans(vectors: np.ndarray) -> list[slice]:
+    """Stretches of queries that are short enough for one formula."""
+    terms = vectors[0].size // vectors.shape[-1]
+    return cpus.spans(len(vectors), min(max(VECTORS // terms, 1), QUERIES))
+
+
+def search(formulas: Iterable[Formula], unit: np.ndarray, request: Request) -> Ranking:
+    """The formulas' queries follow each other in the request."""
     found, own = [], slice(0, 0)
     for batch, recorded in _batches(formulas):
         own = slice(own.stop, own.stop + sum(len(formula.vectors) for formula in batch))
-        given = rows, excluded[own], answers[own], top, threads
         if recorded:
-            found.append(_one_pass(batch, recorded, unit, *given))
+            found.append(_one_pass(batch, recorded, unit, request.part(own)))
         else:
             width = batch[0].vectors[..., 0].size
-            found.append(dense.search(_every_key(batch[0], unit), width, *given))
+            found.append(dense.search(_every_key(batch[0], unit), width, request.part(own)))
     return Ranking.joined(found)
 
 
@@ -84,15 +82,9 @@ def _every_key(formula: Formula, unit: np.ndarray) -> Callable[[np.ndarray], np.
 
 
 def _one_pass(
-    formulas: Sequence[Formula],
-    recorded: Record,
-    unit: np.ndarray,
-    rows: np.ndarray,
-    excluded: np.ndarray,
-    answers: np.ndarray,
-    top: int,
-    threads: int,
+    formulas: Sequence[Formula], recorded: Record, unit: np.ndarray, request: Request
 ) -> Ranking:
+    rows, excluded, answers, top, threads = request
     ends = np.cumsum([0, *(len(formula.vectors) for formula in formulas)])
     parts = [(f, slice(*span)) for f, span in zip(formulas, pairwise(ends), strict=True)]
     tally = Tally(

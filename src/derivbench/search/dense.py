@@ -9,21 +9,14 @@ import numpy as np
 
 from derivbench import blas, cpus
 from derivbench.search.ranks import Ranking
-from derivbench.search.tally import MAX_THREADS, Tally
+from derivbench.search.tally import MAX_THREADS, Request, Tally
 
 CELLS = 1 << 17
 
 
-def search(
-    keys_of: Callable[[np.ndarray], np.ndarray],
-    width: int,
-    rows: np.ndarray,
-    excluded: np.ndarray,
-    answers: np.ndarray,
-    top: int,
-    threads: int,
-) -> Ranking:
+def search(keys_of: Callable[[np.ndarray], np.ndarray], width: int, request: Request) -> Ranking:
     """`keys_of(rows)` gives keys [scaling, query, row], from `width` cosines for each row."""
+    rows, excluded, answers, top, threads = request
     size = min(max(CELLS // width, 48), 3072)
     wanted, places = np.unique(np.where(answers < 0, rows[0], answers), return_inverse=True)
     own = np.full((len(keys_of(rows[:1])), *answers.shape), np.inf)

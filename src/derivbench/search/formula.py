@@ -15,6 +15,7 @@ OPERATIONS = ("add", "multiply", "divide", "maximum", "sqrt")
 RISING = ("exp", "expit", "ndtr")
 Step = tuple[Any, ...]
 """("term", n) or ("value", n) fetches an input. Other steps name their operands' registers."""
+MOST_STEPS = 128  # bounds loosen with each
 ROUNDING = 1e-13  # relative; the record does linear steps in another order than the formula
 
 
@@ -58,7 +59,8 @@ def record(formula: Formula) -> Record | None:
     except Exception:  # a fault of the formula's own shows again when it gets real numbers
         return None
     factors = np.stack(tape.factors, axis=1)
-    return Record(tuple(tape.steps), factors) if np.isfinite(factors).all() else None
+    usable = len(tape.steps) <= MOST_STEPS and np.isfinite(factors).all()
+    return Record(tuple(tape.steps), factors) if usable else None
 
 
 class _Tape:

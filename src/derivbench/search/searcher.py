@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus
 from derivbench.search import bounded, dense
 from derivbench.search.cosine import cosines
 from derivbench.search.formula import Formula
 from derivbench.search.neighbors import Neighbors
 from derivbench.search.ranks import Index, Ranking
 from derivbench.search.scalings import Affine, Form, Pointwise, Rescale, Scaling
+from derivbench.search.tally import Request
 from derivbench.spaces.space import Geometry
-
-QUERIES = 256  # of one formula, or of one dense search
 
 
 class Questions(NamedTuple):
@@ -24,9 +22,6 @@ class Questions(NamedTuple):
     vectors: np.ndarray  # unit rows, [query, dimension] or [query, term, dimension]
     excluded: np.ndarray
     answers: np.ndarray  # [query, answer], padded with -1
-
-    def part(self, span: slice) -> "Questions":
-        return Questions(self.group, self.vectors[span], self.excluded[span], self.answers[span])
 
 
 class Searcher:
@@ -63,14 +58,17 @@ class Searcher:
                     form.of_rows,
                 )
 
-            return self.by_formulas(asked, map(formula, spans(asked)), top)
+            return self.by_formulas(asked, map(formula, bounded.spans(asked.vectors)), top)
 
         return {n: under(form) for n, form in self.forms.items() if isinstance(form, Pointwise)}
 
     def by_formulas(self, asked: Questions, formulas: Iterable[Formula], top: int) -> Ranking:
         """The formulas' queries follow each other in `asked`, whose own vectors are not used."""
-        given = self._sets[asked.group], asked.excluded, asked.answers, top, self.threads
-        return Ranking(*(own[0] for own in bounded.search(formulas, self.geometry.unit, *given)))
+        found = bounded.search(formulas, self.geometry.unit, self._request(asked, top))
+        return Ranking(*(own[0] for own in found))
+
+    def _request(self, asked: Questions, top: int) -> Request:
+        return Request(self._sets[asked.group], asked.excluded, asked.answers, top, self.threads)
 
     def densely(
         self,
@@ -90,31 +88,27 @@ class Searcher:
                 return lambda d, rows: key(d, *(values[rows] for values in form.of_rows))
             return form(vectors, np.empty((0, 0)) if training is None else training)
 
-        def search(part: Questions) -> Ranking:
-            ready = [rescaler(self.forms[name], part.vectors) for name in names]
+        def search(span: slice) -> Ranking:
+            vectors = asked.vectors[span]
+            ready = [rescaler(self.forms[name], vectors) for name in names]
 
             def keys_of(rows: np.ndarray) -> np.ndarray:
                 block = self.geometry.unit[rows]
-                distances = np.maximum(1 - cosines(part.vectors, block), 0)
+                distances = np.maximum(1 - cosines(vectors, block), 0)
                 keys = np.array([rescale(distances, rows) for rescale in ready])
                 return keys - bias(block) if bias else keys
 
-            given = self._sets[asked.group], part.excluded, part.answers, top, self.threads
-            return dense.search(keys_of, len(part.vectors), *given)
+            return dense.search(keys_of, len(vectors), self._request(asked, top).part(span))
 
-        parts = [search(asked.part(span)) for span in spans(asked) if names]
-        return _by_name(names, Ranking.joined(parts)) if names else {}
+        if not names:
+            return {}
+        return _by_name(names, Ranking.joined(list(map(search, bounded.spans(asked.vectors)))))
 
     def neighbors_of(self, rows: np.ndarray, group: int, top: int) -> np.ndarray:
         """The top lists of the space's own rows, [scaling, row, place]."""
         asked = Questions(group, self.geometry.unit[rows], rows, np.full((len(rows), 1), -1))
         found = self.screened(asked, top)
         return np.array([found[name].rows for name in self.forms])
-
-
-def spans(asked: Questions) -> list[slice]:
-    """Stretches of queries that are short enough for one formula."""
-    return cpus.spans(len(asked.excluded), QUERIES)
 
 
 def _by_name(names: Sequence[str], whole: Ranking) -> dict[str, Ranking]:

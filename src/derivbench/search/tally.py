@@ -1,5 +1,7 @@
 """From keys that were computed in NumPy, in any order and on several threads, to a ranking."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from derivbench.compiled import borrowing, frozen
@@ -8,6 +10,17 @@ from derivbench.search.cosine import insert
 from derivbench.search.ranks import Ranking
 
 MAX_THREADS = 16
+
+
+class Request(NamedTuple):
+    rows: np.ndarray  # the candidates, ascending
+    excluded: np.ndarray  # one row for each query
+    answers: np.ndarray  # [query, answer], padded with -1
+    top: int
+    threads: int
+
+    def part(self, span: slice) -> "Request":
+        return self._replace(excluded=self.excluded[span], answers=self.answers[span])
 
 
 class Tally:
