@@ -3,11 +3,11 @@
 import numpy as np
 
 from derivbench import cpus
+from derivbench.evaluation.metrics import LEVEL
 from derivbench.evaluation.weighted import Scores
 
 RESAMPLES = 2000
 FLIPS = 20_000
-LEVEL = 0.05
 
 
 def bootstrap(
@@ -17,7 +17,7 @@ def bootstrap(
     distinct, family = np.unique(families, return_inverse=True)
     random, count = np.random.default_rng(seed), len(distinct)
     scores, parts = Scores(ranks, patterns, family), []
-    for span in cpus.spans(RESAMPLES, int(np.clip(8_000_000 // count, 16, 128))):
+    for span in cpus.spans(RESAMPLES, int(np.clip(4_000_000 // count, 16, 128))):
         draws = np.empty((span.stop - span.start, count), np.int32)
         for drawn in draws:
             drawn[:] = np.bincount(random.integers(count, size=count), minlength=count)

@@ -9,7 +9,7 @@ from derivbench.evaluation import metrics, statistics
 from derivbench.evaluation.weighted import Scores
 from derivbench.results.outcome import Outcome
 from derivbench.results.run import REFERENCE, Run
-from derivbench.results.significance import Verdicts
+from derivbench.results.verdicts import Verdicts
 
 # Which configurations decide a claim is fixed here, so it cannot be picked after the fact.
 PAIRED = {
@@ -45,7 +45,7 @@ def _record(claim: str, basis: str, on: str, found: tuple[float, float] | None) 
     if gap is None or p is None:
         verdict = "not tested"
     else:
-        verdict = "not significant" if p >= statistics.LEVEL else "holds" if gap > 0 else "reversed"
+        verdict = "not significant" if p >= metrics.LEVEL else "holds" if gap > 0 else "reversed"
     return {"claim": claim, "basis": basis, "on": on, "verdict": verdict, "difference": gap, "p": p}
 
 

@@ -24,16 +24,16 @@ def packed(results: Results) -> list[dict[str, str]]:
     return [
         {
             "label": results.run.label(meeting.dataset, meeting.space),
-            "data": base64.b64encode(
-                gzip.compress(
-                    json.dumps(_data(results, meeting, share), separators=(",", ":")).encode(),
-                    3,
-                    mtime=0,
-                )
-            ).decode(),
+            "data": _text(_data(results, meeting, share)),
         }
         for meeting in results.run.meetings
     ]
+
+
+def _text(data: dict[str, Any]) -> str:
+    """Each Arrow column becomes Python lists only for as long as it is written."""
+    written = json.dumps(data, separators=(",", ":"), default=lambda column: column.to_pylist())
+    return base64.b64encode(gzip.compress(written.encode(), 3, mtime=0)).decode()
 
 
 def _data(results: Results, meeting: Meeting, share: float) -> dict[str, Any]:
@@ -50,19 +50,19 @@ def _data(results: Results, meeting: Meeting, share: float) -> dict[str, Any]:
     table = pa.concat_tables(parts).sort_by([(name, "ascending") for name in KEY])
     words: dict[str, int] = {}
 
-    def numbered(lists: pa.ChunkedArray) -> list[list[int]]:
+    def numbered(lists: pa.ChunkedArray) -> pa.Array:
         whole = lists.combine_chunks()
         coded = whole.flatten().dictionary_encode()
         known = np.array(
             [words.setdefault(w, len(words)) for w in coded.dictionary.to_pylist()], int
         )
-        return list(pa.ListArray.from_arrays(whole.offsets, known[coded.indices]).to_pylist())
+        return pa.ListArray.from_arrays(whole.offsets, known[coded.indices])
 
     configurations = []
     for method, scaling in zip(scores["method"], scores["scaling"], strict=True):
         rows = table.filter((pc.field("method") == method) & (pc.field("scaling") == scaling))
         configurations.append(
-            {"method": method, "scaling": scaling, "ranks": rows["rank"].to_pylist()}
+            {"method": method, "scaling": scaling, "ranks": rows["rank"]}
             | {name: numbered(rows[name]) for name in ("neighbors", "exemplars")}
         )
     return {

@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from derivbench.errors import InputError
-from derivbench.results.run import FORMAT, Run
-from derivbench.results.scores import KEYS
+from derivbench.results.run import FORMAT, KEYS, Run
 
 
 def read_tsv(path: Path) -> pd.DataFrame:

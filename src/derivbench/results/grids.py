@@ -3,9 +3,8 @@
 import pandas as pd
 
 from derivbench.results.markup import Grid
-from derivbench.results.run import REFERENCE, Run
-from derivbench.results.scores import KEYS
-from derivbench.results.significance import Verdicts
+from derivbench.results.run import KEYS, REFERENCE, Run
+from derivbench.results.verdicts import Verdicts
 
 COMBINED = "it combines several cosines, so it has no single distance to scale"
 

@@ -10,9 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from derivbench.evaluation import metrics, statistics
-from derivbench.results.run import Meeting
-
-Configuration = tuple[str, str]
+from derivbench.results.run import KEYS, Configuration, Meeting
 
 
 @dataclass
@@ -73,4 +71,4 @@ class Outcome:
     def keys(self) -> pd.DataFrame:
         """The columns that name each configuration in a table."""
         names = [(self.meeting.dataset, self.meeting.space, *key) for key in self.configurations]
-        return pd.DataFrame(names, columns=["dataset", "space", "method", "scaling"])
+        return pd.DataFrame(names, columns=KEYS)

@@ -13,7 +13,7 @@ from derivbench import atomic
 from derivbench.results import explorer, figures, grids, published, workbook
 from derivbench.results.folder import Results, read_tsv
 from derivbench.results.run import PAGE, Meeting
-from derivbench.results.significance import Verdicts
+from derivbench.results.verdicts import Verdicts
 
 MOST_DROPPED = 300  # listed for each dataset; dropped.parquet has them all
 

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 FORMAT = 1
+KEYS = ["dataset", "space", "method", "scaling"]
+Configuration = tuple[str, str]  # a method and a scaling
 REFERENCE = ("bestadd5", "ls15")
 """The study's best configuration, which every other is tested against."""
 

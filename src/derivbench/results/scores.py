@@ -7,8 +7,7 @@ from derivbench.datasets.reading import column
 from derivbench.evaluation import metrics, statistics
 from derivbench.evaluation.weighted import Groups, Scores
 from derivbench.results.outcome import Outcome
-
-KEYS = ["dataset", "space", "method", "scaling"]
+from derivbench.results.run import KEYS
 
 
 def overall(outcome: Outcome, intervals: bool = True) -> pd.DataFrame:

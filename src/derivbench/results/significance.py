@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from derivbench.evaluation import statistics
-from derivbench.results.outcome import Configuration, Outcome
-from derivbench.results.run import REFERENCE, Run
-from derivbench.results.scores import KEYS
+from derivbench.evaluation.metrics import LEVEL
+from derivbench.results.outcome import Outcome
+from derivbench.results.run import REFERENCE, Configuration, Run
+from derivbench.results.verdicts import COLUMNS
 
-COLUMNS = [*KEYS, *(f"other_{key}" for key in KEYS[1:]), "difference", "p", "p_holm", "significant"]
 Side = tuple[Outcome, Configuration]
 
 
@@ -38,7 +38,7 @@ def table(outcomes: Sequence[Outcome], run: Run, top: int = 5) -> pd.DataFrame:
                 ]
         frame = pd.DataFrame(rows, columns=COLUMNS[:-2])
         frame["p_holm"] = statistics.holm(frame["p"].to_numpy(float))
-        frame["significant"] = frame["p_holm"] < statistics.LEVEL
+        frame["significant"] = frame["p_holm"] < LEVEL
         frames.append(frame)
     return pd.concat(frames, ignore_index=True)
 
@@ -58,24 +58,3 @@ def _between(a: Outcome, b: Outcome) -> Iterator[tuple[Side, Side]]:
     same = ["pattern", "base", "derived", "fold", "family"]
     assert a.tested[same].equals(b.tested[same]), "equal terms must give equal pairs and folds"
     return (((a, key), (b, key)) for key in a.configurations if key in b.configurations)
-
-
-class Verdicts:
-    """Looking a test up, from either side."""
-
-    def __init__(self, tests: pd.DataFrame) -> None:
-        self._found = {}
-        for dataset, *sides, gap, _, p, _ in tests[COLUMNS].itertuples(index=False):
-            self._found[dataset, *sides] = gap, p
-            self._found[dataset, *sides[3:], *sides[:3]] = -gap, p
-
-    def of(
-        self, dataset: str, space: str, one: Configuration, other: Configuration
-    ) -> tuple[float, float] | None:
-        """The difference and its corrected p, if the two were tested."""
-        return self._found.get((dataset, space, *one, space, *other))
-
-    def sign(self, dataset: str, space: str, one: Configuration, other: Configuration) -> int:
-        """1 or -1 for a significant difference, else 0."""
-        gap, p = self.of(dataset, space, one, other) or (0, 1)
-        return int(np.sign(gap)) if p < statistics.LEVEL else 0

@@ -21,6 +21,7 @@ from derivbench.errors import InputError
 from derivbench.results import claims, grids, markup, scores, significance
 from derivbench.results.outcome import Outcome
 from derivbench.results.run import TABLES, Run
+from derivbench.results.verdicts import Verdicts
 
 HUBNESS = ["space", "scaling", "queries", "estimate", "skewness", "robin_hood", "antihubs"]
 
@@ -70,13 +71,14 @@ def _write(
     outcomes, tables = outcomes_of(run, files), out / "tables"
     tables.mkdir()
     write_predictions(outcomes, files, out / "predictions.parquet")
+    pa.default_memory_pool().release_unused()  # NumPy, which works from here on, cannot reuse it
     overall = pd.concat(cpus.in_order(scores.overall, outcomes, min(threads, 3)))
     patterns, breakdown, ratings, dropped = (
         pd.concat(map(make, outcomes), ignore_index=True)
         for make in (scores.by_pattern, scores.breakdowns, scores.ratings, scores.dropped)
     )
     tests = significance.table(outcomes, run)
-    verdicts = significance.Verdicts(tests)
+    verdicts = Verdicts(tests)
     run = _described(run, files, hubness)
     run.claims = claims.judge(outcomes, verdicts, run)
     (out / "run.json").write_text(run.model_dump_json(indent=1), encoding="utf-8")
