@@ -126,7 +126,7 @@ def test_integer_bounds_enclose_every_cosine(fine, kind, size, seed):
     )
     tile = screen.Tile(0, 64, 0, 64, screen.NO_PRODUCT)
     hits, gates = screen.room(64), np.full(64, -np.inf, np.float32)
-    assert screen.passing(left, right, tile, 0, 64, size, gates, gates, hits) == 64 * 64
+    assert screen.passing(left, right, tile, 0, 64, matrix, gates, gates, hits) == 64 * 64
     excess = hits.upper.reshape(64, 64) - unit @ unit.T
     assert (excess >= 0).all()
     assert (excess <= 2 * (left.radius[:64, None] + right.radius[:64])).all()

@@ -91,7 +91,10 @@ def _one_pass(
         np.vstack([_keys(f, unit, answers[s]) for f, s in parts])[None], answers, excluded
     )
     distinct, places = _distinct(np.concatenate([formula.vectors for formula in formulas]))
-    enclose, of_rows = screen.Enclosure(distinct, unit, rows), formulas[0].of_rows
+    enclose, of_rows = (
+        screen.Enclosure(distinct, unit, screen.frame_for(unit, rows)),
+        formulas[0].of_rows,
+    )
     threads, patience = min(threads, MAX_THREADS), max(top, 48)
 
     def work(first: int) -> Ranking:

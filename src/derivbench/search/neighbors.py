@@ -11,15 +11,15 @@ from derivbench import blas, cpus, progress
 from derivbench.compiled import borrowing, frozen
 from derivbench.errors import InputError
 from derivbench.search import screen
-from derivbench.search.codes import Coded, Frame, encode, fetch
+from derivbench.search.codes import Coded, Frame, encode
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.screen import WORTHWHILE, Hits, Tile, passing, room
 from derivbench.search.simd import PANEL
 from derivbench.spaces.unit import to_unit
 
 BLOCK = 16 * PANEL
+NEAR = 7 * PANEL  # rows that set each other's first gates
 MAX_THREADS = 48  # each holds about 5 MB
-AHEAD = 6  # hits between asking for a row and using it
 
 
 class Lists(NamedTuple):
@@ -85,10 +85,6 @@ def between(
     with blas.single_threaded():
         frame = screen.frame_for(matrix, np.concatenate([first, second]))
         a, b = (_Side(matrix, rows, k, frame, threads) for rows in (first, second))
-        for side in (a, b):
-            _scan(matrix, side, side, [(i, i) for i in range(len(side.blocks))], threads)
-            side.lists.keys.fill(np.inf)
-            side.lists.rows.fill(-1)
         width = len(b.blocks)
         tiles = [(i, (i + s) % width) for s, i in product(range(width), range(len(a.blocks)))]
         _scan(matrix, a, b, tiles, threads)
@@ -111,8 +107,22 @@ class _Side:
             np.full((len(rows), k), -1, np.int32),
             np.full(len(rows) + PANEL, -np.inf, np.float32),
         )
-        self.blocks = cpus.spans(len(rows), BLOCK)
+        # Twice as long where that still fits the cache and the memory, and leaves all threads work.
+        long = matrix.shape[1] <= 384 and threads <= min(len(rows) / (8 * BLOCK), 16)
+        self.blocks = cpus.spans(len(rows), BLOCK * (1 + long))
         self.locks = [threading.RLock() for _ in self.blocks]
+        spans = cpus.spans(len(rows), NEAR)
+        list(cpus.in_order(partial(self._raise_gates, matrix), spans, min(threads, 16)))
+
+    def _raise_gates(self, matrix: np.ndarray, span: slice) -> None:
+        """To what k of the rows beside each are sure to reach. Empty lists would take in all."""
+        rows, k = self.left.rows[span], self.lists.keys.shape[1]
+        if len(rows) > k:
+            enclose = screen.Enclosure(matrix[rows], matrix, self.frame)
+            uppers, spread = enclose(np.resize(rows, -(-len(rows) // PANEL) * PANEL))
+            own = uppers[:, : len(rows)]
+            own.partition(-k - 1)  # one of them is the row itself
+            self.lists.gates[span] = own[:, -k - 1] - spread
 
     def finish(self) -> Neighbors:
         del self.left, self.right
@@ -152,7 +162,7 @@ def _scan(
     with progress.meter("neighbors", len(tiles)) as advance:
 
         def work(_: int) -> None:
-            visit = partial(_visit, matrix, a.lists, b.lists, a is b, room(BLOCK))
+            visit = partial(_visit, matrix, a.lists, b.lists, a is b, room(a.blocks[0].stop))
             try:
                 for i, j in waiting:
                     with a.locks[i], b.locks[j]:  # always in this order, so never a deadlock
@@ -177,18 +187,13 @@ def _visit(
     tile: Tile,
 ) -> int:
     height = tile.bottom - tile.top
-    # Empty lists take in many rows whichever screen is used, so those do not count against int8.
-    budget = 8 * a.keys.shape[1] * height if a.gates[tile.top] < -1 else height * PANEL // 8
+    # Lists take in many rows at first whichever screen is used, so those do not count against it.
+    filling = a.gates[tile.top] < -1 or (same and tile.first < tile.bottom)
+    budget = 8 * a.keys.shape[1] * height if filling else height * PANEL // 8
     for column in range(tile.first, tile.last, PANEL):
         bottom = min(tile.bottom, column + PANEL) if same else tile.bottom
-        count = passing(
-            left, right, tile, column, bottom, matrix.shape[1], a.gates, b.gates[column:], hits
-        )
-        sparse = count < height
+        count = passing(left, right, tile, column, bottom, matrix, a.gates, b.gates[column:], hits)
         for hit in range(count):
-            if sparse and hit + AHEAD < count:
-                fetch(matrix, left.rows[hits.left[hit + AHEAD]])
-                fetch(matrix, right.rows[hits.right[hit + AHEAD]])
             i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
             if (same and i >= j) or (upper < a.gates[i] and upper < b.gates[j]):
                 continue

@@ -14,7 +14,7 @@ import numpy as np
 from derivbench.compiled import address, borrowing, copy_bytes, float_at, frozen, inlined, prefetch
 from derivbench.memory import aligned
 from derivbench.search import simd
-from derivbench.search.codes import Coded, Frame, encode, encode_finely, frame_of, slack
+from derivbench.search.codes import Coded, Frame, encode, encode_finely, fetch, frame_of, slack
 from derivbench.search.simd import PANEL, STRIP, int8_bounds, int16_bounds, lowest_bit, reaching
 
 WORTHWHILE = 28
@@ -55,7 +55,7 @@ def passing(
     tile: Tile,
     column: int,
     bottom: int,
-    size: int,
+    matrix: np.ndarray,
     left_gates: np.ndarray,
     right_gates: np.ndarray,
     hits: Hits,
@@ -64,7 +64,8 @@ def passing(
 
     Left rows end at `bottom`, and `right_gates` holds the panel's 64. Returns the number of hits.
     """
-    count, inside, margin = 0, present(tile, column), margin_of(tile, size)
+    inside, margin = present(tile, column), margin_of(tile, matrix.shape[1])
+    count = fetched = 0
     for j in range(PANEL):
         hits.gates[j] = right_gates[j] - margin
     for top in range(tile.top, bottom, STRIP):
@@ -72,9 +73,13 @@ def passing(
         for i in range(top, min(top + STRIP, bottom)):
             line = start + (i - top) * stride
             mask = reaching(line, left_gates[i] - margin, address(hits.gates, 0)) & inside
+            if mask and count < 256:  # the rows arrive while the other strips are multiplied
+                fetch(matrix, left.rows[i])
             while mask:
                 j = lowest_bit(mask)
-                mask &= mask - 1
+                if not fetched >> j & 1:
+                    fetch(matrix, right.rows[column + j])
+                mask, fetched = mask & mask - 1, fetched | 1 << j
                 hits.left[count], hits.right[count] = i, column + j
                 hits.upper[count] = float_at(line + 4 * j) + margin
                 count += 1
@@ -155,9 +160,9 @@ class Screen:
 class Enclosure:
     """Tight bounds on the cosines of a few vectors with any rows of a matrix."""
 
-    def __init__(self, vectors: np.ndarray, matrix: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, vectors: np.ndarray, matrix: np.ndarray, frame: Frame | None) -> None:
         self._vectors, self._matrix = frozen(vectors, np.float32), frozen(matrix, np.float32)
-        self._frame = frame = frame_for(self._matrix, rows)
+        self._frame = frame
         if frame:
             self._left = _all_finely(self._vectors, np.arange(len(vectors)), frame, right=False)
 
@@ -203,5 +208,5 @@ def int8_works() -> bool:
     left, right = (encode(signs, rows, frame, right=side) for side in (False, True))
     tile = Tile(0, 2, 0, 2, NO_PRODUCT)
     hits, open_gates = room(2), np.full(PANEL, -np.inf, np.float32)
-    count = passing(left, right, tile, 0, 2, 64, open_gates, open_gates, hits)
+    count = passing(left, right, tile, 0, 2, signs, open_gates, open_gates, hits)
     return count == 4 and bool(np.allclose(hits.upper[:4], [1, -1, -1, 1], atol=1e-3))
