@@ -5,6 +5,7 @@ python benchmarks/peers.py [neighbors ranks study text binary counting word2vec 
 
 import json
 import os
+import shutil
 import sys
 from functools import partial
 from unittest.mock import patch
@@ -135,8 +136,11 @@ def _reading(folder, write, is_binary):
     write(folder / "file", words, geometry.unit * geometry.lengths[:, None].astype("f"))
     os.sync()
     store_file(folder / "small", folder / "warm", Reading(), THREADS)
-    given = folder / "file", folder / "space", Reading(), THREADS
-    ours, space = timed(store_file, *given, repeats=5)
+    ours = np.inf
+    for _ in range(5):
+        shutil.rmtree(folder / "space", ignore_errors=True)
+        seconds, space = timed(store_file, folder / "file", folder / "space", Reading(), THREADS)
+        ours = min(ours, seconds)
     os.sync()
     load, repeats = KeyedVectors.load_word2vec_format, 5 if is_binary else 1
     theirs, vectors = timed(load, folder / "file", binary=is_binary, repeats=repeats)
@@ -159,11 +163,11 @@ def binary(folder):
 def counting(folder):
     spec = SpaceSpec(language="xx", corpus="corpus", model="ppmi-svd", tokenize=False)
     count(lambda: ["a b " * 9], spec, THREADS)
-    for tokens in (10**7, 10**8):
+    for tokens, repeats in (10**7, 3), (10**8, 2):
         harness.write_corpus(path := folder / "corpus", tokens)
         blocks = partial(corpora.blocks, path, spec)
-        ours, (_, counts) = timed(count, blocks, spec, THREADS, repeats=2)
-        theirs, expected = timed(plain.cooccurrences, path, repeats=2)
+        ours, (_, counts) = timed(count, blocks, spec, THREADS, repeats=repeats)
+        theirs, expected = timed(plain.cooccurrences, path, repeats=repeats)
         assert (counts - expected).count_nonzero() == 0
         yield f"`ppmi-svd` counting, {tokens // 10**6} million tokens", "SciPy", theirs, ours, None
 
@@ -204,10 +208,10 @@ def main():
     harness.with_best_blas()
     every = neighbors, ranks, study, text, binary, counting, word2vec, float32
     steps = {step.__name__: step for step in every}
-    rate, blocks = harness.int8_rate(), plain.tune_faiss(default_space(GERMAN).geometry.unit)
+    rate, batch = harness.int8_rate(), plain.tune_faiss(default_space(GERMAN).geometry.unit)
     print(f"{THREADS} threads; int8 {2e-9 * rate:.0f} GOP/s")
     print(f"float32 {2e-9 * harness.float_rate():.0f} GFLOP/s")
-    print(f"faiss with blocks {blocks} and kernel {os.environ.get('OPENBLAS_CORETYPE')}")
+    print(f"faiss with {batch} queries a call and kernel {os.environ.get('OPENBLAS_CORETYPE')}")
     harness.header("Step", "Peer", "Peer's time", "Ours", "Ratio", "Over the int8 limit")
     for name in sys.argv[1:] or steps:
         with harness.scratch() as folder:

@@ -7,28 +7,26 @@ import faiss
 import numpy as np
 from scipy.sparse import coo_array
 
+from harness import timed
+
+BATCH = 512
+
 
 def tune_faiss(unit):
-    """Choose the block sizes with which faiss is fastest here."""
-    from harness import timed
-
-    def seconds(sizes):
-        faiss.cvar.distance_compute_blas_query_bs, faiss.cvar.distance_compute_blas_database_bs = (
-            sizes
-        )
-        return timed(top, unit[:4096], unit[:200_000], 16, repeats=2)[0]
-
-    best = min(
-        [(4096, 1024), (1024, 1024), (2048, 512), (4096, 256), (512, 4096), (1024, 4096)],
-        key=seconds,
-    )
-    seconds(best)
-    return best
+    """Choose the number of queries per call. All at once take nearly twice as long."""
+    global BATCH
+    times = {}
+    for BATCH in (128, 256, 384, 512, 768, 1024, 4096):
+        times[BATCH] = timed(top, unit[:4096], unit[:100_000], 16, repeats=3)[0]
+    BATCH = min(times, key=times.get)
+    return BATCH
 
 
 def top(queries, unit, k):
     """What IndexFlatIP.search runs, without the index's copy of the rows."""
-    return faiss.knn(queries, unit, k, faiss.METRIC_INNER_PRODUCT)
+    batches = np.split(queries, range(BATCH, len(queries), BATCH))
+    found = [faiss.knn(batch, unit, k, faiss.METRIC_INNER_PRODUCT) for batch in batches]
+    return [np.vstack(part) for part in zip(*found, strict=True)]
 
 
 def without(bases, cosines, rows):

@@ -50,7 +50,7 @@ def compared(unit, k):
 
 if __name__ == "__main__":
     harness.with_best_blas()
-    plain.tune_faiss(to_unit(clustered(200_000, 300))[0])
+    plain.tune_faiss(to_unit(clustered(100_000, 300))[0])
     header(f"{ROWS:,} rows", "k", "Neighbors", "Faster than faiss", "Ranks", "Faster than faiss")
     for name, vectors, k in cases():
         times = compared(to_unit(vectors)[0], k)
