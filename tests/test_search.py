@@ -112,7 +112,11 @@ def test_a_sample_that_misleads_changes_no_list():
 
 @pytest.mark.skipif(not simd.INT8_LANES, reason="this CPU has no int8 dot product")
 @pytest.mark.parametrize("fine", [False, True])
-@given(st.sampled_from(KINDS), st.sampled_from([1, 2, 3, 17, 300, 1024, 4096]), st.integers(0, 99))
+@given(
+    st.sampled_from(KINDS),
+    st.sampled_from([1, 2, 3, 5, 17, 53, 300, 1024, 4096]),
+    st.integers(0, 99),
+)
 def test_integer_bounds_enclose_every_cosine(fine, kind, size, seed):
     assert screen.int8_works()
     unit, rows = reference.unit(awkward(kind, 64, size, seed)), np.arange(64)
@@ -145,14 +149,17 @@ def test_a_saturating_product_turns_int8_off(monkeypatch):
 
 
 @pytest.mark.skipif(not simd.INT8_LANES, reason="needs an x86 CPU that can pose as older ones")
-@pytest.mark.parametrize(("features", "lanes"), [("+avx2,+fma", 0), ("+avx2,+fma,+avxvnni", 8)])
-def test_other_cpus_give_the_same_bits(features, lanes, tmp_path):
-    if lanes and not simd.llvm.get_host_cpu_features().get("avxvnni"):
-        pytest.skip("this CPU has no AVX-VNNI")
+@pytest.mark.parametrize(
+    ("extras", "lanes"), [("", 0), ("avxvnni", 8), ("avx512f avx512bw avx512vl avx512vnni", 16)]
+)
+def test_other_cpus_give_the_same_bits(extras, lanes, tmp_path):
+    if not all(map(simd.llvm.get_host_cpu_features().get, extras.split())):
+        pytest.skip(f"this CPU has no {extras}")
+    features = ",".join(f"+{name}" for name in ["avx2", "fma", *extras.split()])
     script = f"""
 import pickle, test_search
 from derivbench.search import screen, simd
-assert simd.INT8_LANES == {lanes} and screen.int8_works() == {bool(lanes)}
+assert simd.INT8_LANES == {lanes} and screen.int8_works() == {bool(lanes)} and not simd.PAIRED
 with open("out", "wb") as file:
     pickle.dump(test_search.every_search(), file)
 """

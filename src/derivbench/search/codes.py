@@ -10,7 +10,7 @@ radius rx = (b*ex^2 + nx^2/b) / 2 that belongs to one row alone. It is tight for
 the median of that ratio. Radii also hold `slack`, which covers all float32 rounding: a sum of d
 float32 products of unit rows is off by less than d * 2^-24 in any order, and |x'| <= 2.
 
-Codes are int8. Fine codes are int16: they take twice as long, for radii about 30 times smaller.
+Codes are int8. Fine codes are int16: they take twice as long, for radii some 30 times smaller.
 """
 
 from typing import NamedTuple
@@ -20,8 +20,9 @@ import numpy as np
 from derivbench import cpus
 from derivbench.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
 from derivbench.memory import aligned
-from derivbench.search.simd import PANEL, STRIP
+from derivbench.search.simd import PAIRED, PANEL, STRIP
 
+LARGEST = 63 if PAIRED else 127  # code; paired steps add two of them in one byte
 FINE_NORM = 32_000  # of a row of fine codes, so that each fits 16 bits and each product 32
 
 
@@ -32,7 +33,7 @@ class Coded(NamedTuple):
     first: int  # the place in `rows` at which the other arrays start
     fine: bool
     codes: np.ndarray  # bytes; left: [row, dimension]; right: [panel, everything]
-    terms: np.ndarray  # left: [row, (scale, lift, start)]; right: [panel, scales then lifts]
+    terms: np.ndarray  # left: [row, (scale, lift, start)]; right: [panel, the same three by column]
     radius: np.ndarray  # padded by a panel
 
 
@@ -47,7 +48,7 @@ def frame_of(matrix: np.ndarray, rows: np.ndarray) -> Frame:
     sample = matrix[rows[:: len(rows) // 1024 + 1]]
     mean = sample.mean(axis=0, dtype=np.float32)
     centered = sample - mean
-    residues = np.abs(centered).max(axis=1) / 127 * np.sqrt(matrix.shape[1] / 12)
+    residues = np.abs(centered).max(axis=1) / LARGEST * np.sqrt(matrix.shape[1] / 12)
     ratios = (np.linalg.norm(centered, axis=1) + 1e-9) / (residues + 1e-11)
     return Frame(mean, float(np.median(ratios)))
 
@@ -82,16 +83,23 @@ def encode_finely(
 
 
 def _blank(matrix: np.ndarray, rows: np.ndarray, span: slice, right: bool, fine: bool) -> Coded:
-    count, width = span.stop - span.start, -(-matrix.shape[1] * (1 + fine) // 4) * 4
+    count, width = span.stop - span.start, 4 * _steps(matrix.shape[1], fine)
     height = -(-count // PANEL) if right else count + STRIP
     return Coded(
         frozen(rows, np.int32),
         span.start,
         fine,
         aligned(height, width * PANEL if right else width, np.uint8),
-        np.zeros((height, 2 * PANEL if right else 3), np.float32),
+        np.zeros((height, 3 * PANEL if right else 3), np.float32),
         np.zeros(count + PANEL, np.float32),
     )
+
+
+@inlined
+def _steps(dimensions: int, fine: bool) -> int:
+    if fine:
+        return (dimensions + 1) // 2
+    return (dimensions + 11) // 12 * 3 if PAIRED else (dimensions + 3) // 4
 
 
 @reordered
@@ -104,16 +112,21 @@ def _encode(
     start: int,
     stop: int,
 ) -> None:
-    size, steps = matrix.shape[1], (matrix.shape[1] * (1 + coded.fine) + 3) // 4
-    width = (size + 63) // 64 * 64  # whole vectors, or the loops spend most time on their ends
+    size, steps = matrix.shape[1], _steps(matrix.shape[1], coded.fine)
+    width = (size + 75) // 64 * 64  # whole vectors, or the loops spend most time on their ends
     centered, middle = np.zeros(width, np.float32), np.zeros(width, np.float32)
     middle[:size] = mean
-    magnitudes, whole = centered.view(np.int32), np.zeros(width, np.int32)
+    magnitudes, whole = centered.view(np.int32), np.zeros(width + 4, np.int32)
     line = np.zeros(2 * width, np.uint8)
     shorts, fours = line.view(np.int16), line.view(np.uint32)
     stored = coded.codes.reshape(-1).view(np.uint32)
     half = (mean.astype(np.float64) ** 2).sum() / 2
-    offset = np.int32(128 if right else 0)  # the int8 instruction takes one factor unsigned
+    # The int8 instruction takes one factor unsigned, so the right codes are raised by 128, except
+    # in the first step of a pair. A row's start takes off what that and the pairing add.
+    leading = ((np.arange(width) % 12 < 4) & PAIRED).astype(np.int32)
+    raised = ((1 - leading) * 128 * right).astype(np.int32)
+    weights = ((leading if right else (1 - leading).astype(np.int32)) * 128).astype(np.int32)
+    starts = coded.terms.view(np.int32)
     for i in range(start, stop):
         if i + 4 < stop:
             fetch(matrix, coded.rows[coded.first + i + 4])
@@ -127,21 +140,22 @@ def _encode(
             square += centered[d] * centered[d]
         for d in range(width):  # floats of one sign are ordered like their bits
             top = max(top, np.int32(magnitudes[d] & 0x7FFFFFFF))
-        step = np.sqrt(square) / FINE_NORM if coded.fine else np.int32(top).view(np.float32) / 127
+        step = (
+            np.sqrt(square) / FINE_NORM if coded.fine else np.int32(top).view(np.float32) / LARGEST
+        )
         scale = np.float32(max(step, 1e-14))
-        inverse, summed = np.float32(1) / scale, np.float32(0)
+        inverse, added = np.float32(1) / scale, np.int32(0)
         for d in range(width):
             code = np.rint(centered[d] * inverse)
             residue += (centered[d] - code * scale) ** 2
             whole[d] = code
-            summed += code
         if coded.fine:
-            summed = np.float32(0)
             for d in range(width):
                 shorts[d] = whole[d]
         else:
             for d in range(width):
-                line[d] = whole[d] + offset
+                line[d] = whole[d] + raised[d]
+                added = np.int32(added + whole[d] * (weights[d] + leading[d] * whole[d + 4]))
         error = np.sqrt(residue)
         norm = np.sqrt(square) + error
         radius = (balance * error**2 + norm**2 / balance) / 2 * 1.01 + 2 * slack(size)
@@ -150,11 +164,12 @@ def _encode(
         if right:
             panel, column = divmod(i, PANEL)
             coded.terms[panel, column], coded.terms[panel, PANEL + column] = scale, lift
+            starts[panel, 2 * PANEL + column] = -added
             first = np.uint64(panel * PANEL * steps + column)
             for d in range(np.uint64(steps)):
                 stored[first + d * np.uint64(PANEL)] = fours[d]
         else:
-            coded.terms[i, 0], coded.terms[i, 1], coded.terms[i, 2] = scale, lift, -128 * summed
+            coded.terms[i, 0], coded.terms[i, 1], starts[i, 2] = scale, lift, -added
             copy_bytes(address(coded.codes, i), address(line, 0), 4 * steps)
 
 

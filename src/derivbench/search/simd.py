@@ -31,6 +31,9 @@ def _int8_lanes() -> int:
 
 
 INT8_LANES = _int8_lanes()
+_CPU = getattr(numba.config, "CPU_NAME", None) or llvm.get_host_cpu_name()
+PAIRED = INT8_LANES == 16 and _CPU == "znver5"
+"""Whether the CPU adds on two more pipes than it multiplies on, so that pairing steps pays."""
 
 
 class Code:
@@ -118,19 +121,23 @@ exact_dot = _exact_dots(1, 1)
 exact_dots_4x3 = _exact_dots(4, 3)
 
 
-def _integer_bounds(instruction: str, element: Any) -> Any:
-    """An intrinsic for out[i, j] = scale_i * scale_j * (start_i + codes_i . panel_j) + both lifts.
+def _integer_bounds(instruction: str, element: Any, paired: bool) -> Any:
+    """An intrinsic for out[i, j] = scale_i * scale_j * (starts + codes_i . panel_j) + both lifts.
 
     A step is four bytes of codes. `codes` is [STRIP, steps], and `terms` holds (scale, lift, start)
-    for each row. `panel` is [steps, PANEL], and `panel_terms` holds the scales, then the lifts.
+    for each row. `panel` is [steps, PANEL], and `panel_terms` is [3, PANEL]. Starts are int32.
+
+    If `paired`, two of every three steps, a and b, take the one product (xa + yb) . (xb + ya), as
+    in Winograd's inner product. The starts then take off xa . xb and ya . yb.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if INT8_LANES:
-            across = 4 if INT8_LANES == 16 else 2  # vectors side by side; AVX2 has 16 registers
-            for first in range(0, PANEL, across * INT8_LANES):
-                columns = [first + v * INT8_LANES for v in range(across)]
-                _columns(Code(builder), instruction, element, columns, *arguments)
+        # As many sums at a time as the registers hold; AVX2 has half of AVX-512's.
+        across, down = 4 if INT8_LANES == 16 else 2, STRIP // 2 if paired else STRIP
+        for first in range(0, PANEL, across * INT8_LANES) if INT8_LANES else ():
+            for top in range(0, STRIP, down):
+                place = range(top, top + down), [first + v * INT8_LANES for v in range(across)]
+                _sums(Code(builder), instruction, element, paired, *place, *arguments)
         return context.get_dummy_value()
 
     def typed(
@@ -141,41 +148,61 @@ def _integer_bounds(instruction: str, element: Any) -> Any:
     return intrinsic(typed)
 
 
-int8_bounds = _integer_bounds("vpdpbusd", I8)  # the panel is unsigned
-int16_bounds = _integer_bounds("vpdpwssd", I16)
+int8_bounds = _integer_bounds("vpdpbusd", I8, PAIRED)  # its first factor is unsigned
+int16_bounds = _integer_bounds("vpdpwssd", I16, False)
 
 
-def _columns(
-    code: Code, instruction: str, element: Any, columns: list[int], *arguments: Any
+def _sums(
+    code: Code,
+    instruction: str,
+    element: Any,
+    paired: bool,
+    rows: range,
+    columns: list[int],
+    *arguments: Any,
 ) -> None:
     codes, terms, panel, panel_terms, steps, out = arguments
-    b, lanes = code.b, INT8_LANES
+    b, lanes, group = code.b, INT8_LANES, 3 if paired else 1
     ints, floats = ir.VectorType(I32, lanes), ir.VectorType(F32, lanes)
     packed = ir.VectorType(element, 32 * lanes // element.width)
 
-    def term(row: int, which: int) -> Any:
-        return code.spread(code.load(F32, code.at(terms, 3 * row + which, 4)), lanes)
+    def own(row: int, which: int, kind: Any = F32) -> Any:
+        return code.spread(code.load(kind, code.at(terms, 3 * row + which, 4)), lanes)
 
-    sums = [
-        [cgutils.alloca_once_value(b, b.fptosi(term(row, 2), ints)) for _ in columns]
-        for row in range(STRIP)
-    ]
-    with cgutils.for_range(b, steps) as loop:
-        line = code.at(panel, loop.index, 4 * PANEL)
-        ys = [code.load(packed, code.at(line, column, 4)) for column in columns]
-        for row in range(STRIP):
-            four = code.load(I32, code.at(code.at(codes, steps, 4 * row), loop.index, 4))
-            x = b.bitcast(code.spread(four, lanes), packed)
-            for total, y in zip(sums[row], ys, strict=True):
-                name = f"llvm.x86.avx512.{instruction}.{32 * lanes}"
-                b.store(code.call(name, ints, b.load(total), y, x), total)
-    for row in range(STRIP):
-        for total, column in zip(sums[row], columns, strict=True):
-            scale = code.load(floats, code.at(panel_terms, column, 4))
-            lift = code.load(floats, code.at(panel_terms, PANEL + column, 4))
-            product = b.fmul(b.sitofp(b.load(total), floats), scale)
-            bound = code.call(f"llvm.fmuladd.v{lanes}f32", floats, product, term(row, 0), lift)
-            code.store(b.fadd(bound, term(row, 1)), code.at(out, PANEL * row + column, 4))
+    def other(column: int, which: int, kind: Any = floats) -> Any:
+        return code.load(kind, code.at(panel_terms, which * PANEL + column, 4))
+
+    sums = {
+        (row, c): cgutils.alloca_once_value(b, b.add(own(row, 2, I32), other(c, 2, ints)))
+        for row in rows
+        for c in columns
+    }
+    with cgutils.for_range_slice(b, I64(0), steps, I64(group)) as (first, _):
+
+        def factors(step: int) -> dict[tuple[int, int], tuple[Any, Any]]:
+            line, xs = code.at(code.at(panel, first, 4 * PANEL), step, 4 * PANEL), {}
+            ys = {c: code.load(packed, code.at(line, c, 4)) for c in columns}
+            for row in rows:
+                start = code.at(code.at(code.at(codes, steps, 4 * row), first, 4), step, 4)
+                xs[row] = b.bitcast(code.spread(code.load(I32, start), lanes), packed)
+            return {(row, c): (xs[row], ys[c]) for row, c in sums}
+
+        def add(place: tuple[int, int], x: Any, y: Any) -> None:
+            name = f"llvm.x86.avx512.{instruction}.{32 * lanes}"
+            b.store(code.call(name, ints, b.load(sums[place]), y, x), sums[place])
+
+        if paired:
+            firsts, seconds = factors(0), factors(1)
+            for place in sums:
+                (xa, ya), (xb, yb) = firsts[place], seconds[place]
+                add(place, b.add(xb, ya), b.add(xa, yb))
+        for place, (x, y) in factors(group - 1).items():
+            add(place, x, y)
+    for (row, column), total in sums.items():
+        product = b.fmul(b.sitofp(b.load(total), floats), other(column, 0))
+        name = f"llvm.fmuladd.v{lanes}f32"
+        bound = code.call(name, floats, product, own(row, 0), other(column, 1))
+        code.store(b.fadd(bound, own(row, 1)), code.at(out, PANEL * row + column, 4))
 
 
 @intrinsic
