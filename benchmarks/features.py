@@ -1,6 +1,6 @@
 """Every method, scaling and reader, and the report, through each interface.
 
-python benchmarks/features.py [methods] [sizes] [vectors] [lists] [pairs] [start] [huge]
+python benchmarks/features.py [methods] [sizes] [vectors] [lists] [pairs] [ranker] [start] [huge]
 """
 
 import gzip
@@ -17,7 +17,6 @@ from gensim.models.fasttext import save_facebook_model
 from interfaces import NAMES, Project, generated, words_of
 
 import harness
-from derivbench import bundle
 from derivbench.methods.registry import STUDY, Registry
 from derivbench.search.catalogue import SCALINGS
 from derivbench.spaces.readers import binary, spacy
@@ -45,12 +44,8 @@ def compile_kernels(folder):
 
 
 def methods(folder):
-    space = harness.default_space("de_core_news_lg")
-    words, matrix = space.labels(range(len(space))), space.geometry.unit
-    table = {"word": words, "vector": list(matrix * space.geometry.lengths[:, None].astype("f"))}
-    pd.DataFrame(table).to_parquet(folder / "de.parquet", compression=None, use_dictionary=False)
-    real = Project(folder / "real", folder / "de.parquet", bundle.ROOT / "resources/pv-open.tsv")
-    projects = generated(folder / "small", 20_000, 300, 1000), real
+    small, large = (folder / "small", 5000, 300, 100), (folder / "large", 100_000, 300, 1000)
+    projects = generated(*small), generated(*large)
     header("Seconds", *(f"{size}: {name}" for size in ("Small", "Large") for name in NAMES))
     for project in projects:
         project.every_way("baseline", "ls15")
@@ -65,7 +60,8 @@ def sizes(folder):
     for project in projects:
         project.python("baseline", "ls15")
     for choice in CHOICES:
-        row(label(*choice), *seconds(project.python(*choice) for project in projects))
+        if choice[0] != "classifier":  # it shares the ranker's long fit
+            row(label(*choice), *seconds(project.python(*choice) for project in projects))
 
 
 def _vector_files(folder, rows):
@@ -135,25 +131,30 @@ def lists(folder):
         row(f".{ending}", *seconds(cells))
 
 
-def pairs(folder):
+def _growing(folder, *counts):
+    """One space of 200,000 x 100 whose neighbors are ready, with each number of pairs in turn."""
     project = generated(folder, 200_000, 100, 100_000, 20)
-    whole, own = pd.read_csv(project.pairs, sep="\t"), ("ridge,ranker", ALL[1])
+    whole = pd.read_csv(project.pairs, sep="\t")
     whole[:200].to_csv(project.pairs, sep="\t", index=False)
     project.every_way(*ALL)
-    header(
-        "Seconds",
-        *NAMES,
-        *(f"{name} with report" for name in NAMES),
-        f"Largest job (limit {memory_limit(200_000, 100):.0f} MB)",
-    )
-    for choice, count in [(ALL, 200), (ALL, 10_000), (ALL, 100_000), (own, 10_000), (own, 100_000)]:
+    for count in counts:
         whole[:count].to_csv(project.pairs, sep="\t", index=False)
-        if choice is ALL:
-            cells = seconds(project.every_way(*ALL) + project.every_way(*ALL, report=True))
-        else:
-            cells = [""] * 5 + seconds([project.workflow(*own, report=True)])
-        name = "the study's methods" if choice is ALL else "`ridge` and `ranker`"
-        row(f"{count:,} pairs, {name}", *cells, f"{project.jobs().memory.max():.0f} MB")
+        yield f"{count:,}", project
+
+
+def pairs(folder):
+    largest = f"Largest job (limit {memory_limit(200_000, 100):.0f} MB)"
+    header("Pairs", *NAMES, *(f"{name} with report" for name in NAMES), largest)
+    for count, project in _growing(folder, 200, 10_000, 100_000):
+        cells = seconds(project.every_way(*ALL) + project.every_way(*ALL, report=True))
+        row(count, *cells, f"{project.jobs().memory.max():.0f} MB")
+
+
+def ranker(folder):
+    header("Pairs", "Workflow with report", "Largest job")
+    for count, project in _growing(folder, 10_000, 100_000):
+        total = project.workflow("ridge,ranker", ALL[1], report=True)
+        row(count, f"{total:.1f}", f"{project.jobs().memory.max():.0f} MB")
 
 
 def start(folder):
@@ -182,7 +183,15 @@ def huge(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["methods", "sizes", "vectors", "lists", "pairs", "start"]:
+    for name in sys.argv[1:] or [
+        "methods",
+        "sizes",
+        "vectors",
+        "lists",
+        "pairs",
+        "ranker",
+        "start",
+    ]:
         with harness.scratch(own_cache=name != "start") as scratch:  # that one needs the downloads
             compile_kernels(scratch)
             globals()[name](scratch)
