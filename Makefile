@@ -24,7 +24,7 @@ format: .venv/dev
 	$(BIN)/snakefmt Snakefile workflow
 
 schema: .venv/run
-	$(BIN)/python -c "import json; from derivbench.workflow.config import Config; \
+	$(BIN)/python -c "import json; from derivbench.config.project import Config; \
 		print(json.dumps(Config.model_json_schema(), indent=1))" > workflow/schemas/config.schema.json
 
 benchmark: .venv/dev

@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 
 import harness
 from derivbench import bundle
+from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.datasets.filtering import prepare
 from derivbench.datasets.reading import KEY
-from derivbench.datasets.spec import Folding, Listing
-from derivbench.evaluation import metrics, records, training
+from derivbench.datasets.weights import headline_weights
+from derivbench.evaluation import records, training
 from derivbench.methods.contract import Method, Vectors
 from derivbench.methods.ranker import ranker
 from derivbench.methods.registry import Registry
@@ -46,7 +47,7 @@ def derivbase(space):
     free = pairs.loc[pairs["dropped"].isna() & ~lemmas.isin(taken).any(axis=1), KEY]
     chosen = free.sample(frac=1, random_state=0).groupby("pattern").head(MOST)
     return pa.Table.from_pandas(
-        prepare(chosen, space, Listing(tagged=True), Folding(), "derivbase")
+        prepare(chosen, space, PairSettings(tagged=True), FoldSettings(), "derivbase")
     )
 
 
@@ -66,7 +67,7 @@ def recall(name, space, pairs):
     folds = training.train(Vectors(space.geometry, table), items, methods, 0, THREADS)
     searcher = Searcher(space.geometry, table, [scalings.scaling("ls15")], THREADS)
     ranks = pa.concat_tables(records.ranked(space, searcher, pairs, items, folds, {})).to_pandas()
-    weights = pd.Series(metrics.headline_weights(items.pattern), items.pair)
+    weights = pd.Series(headline_weights(items.pattern), items.pair)
     hits = (ranks["rank"] <= 5) * np.asarray(weights[ranks["pair"]])
     return (
         hits.groupby(ranks["method"], sort=False)

@@ -17,7 +17,8 @@ from gensim.models.fasttext import save_facebook_model
 from interfaces import NAMES, Project, generated, words_of
 
 import harness
-from derivbench.methods.registry import STUDY, Registry
+from derivbench.config.project import STUDY
+from derivbench.methods.registry import Registry
 from derivbench.search.catalogue import SCALINGS
 from derivbench.spaces.readers import binary, spacy
 from harness import header, row

@@ -13,8 +13,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from derivbench import cpus
-from derivbench.compiled import frozen
+from derivbench.compute import cpus
+from derivbench.compute.compiled import frozen
 from derivbench.search import neighbors, screen
 from derivbench.spaces.space import Space
 from derivbench.spaces.unit import to_unit

@@ -18,15 +18,16 @@ from gensim.models import KeyedVectors, Word2Vec
 import derivbench
 import harness
 import plain
+from derivbench.config.project import STUDY
+from derivbench.config.spaces import SpaceSpec, VectorSettings
+from derivbench.corpora import reading as corpora
 from derivbench.evaluation import training
 from derivbench.methods.contract import Vectors
-from derivbench.methods.registry import STUDY, Registry
+from derivbench.methods.registry import Registry
 from derivbench.search import scalings, screen, shards
 from derivbench.search.ranks import Index
 from derivbench.spaces.readers import binary as binary_format
 from derivbench.spaces.reading import store_file
-from derivbench.spaces.spec import Reading, SpaceSpec
-from derivbench.spaces.training import corpora
 from derivbench.spaces.training.counting import count
 from harness import THREADS, WORK, default_space, timed
 
@@ -135,11 +136,13 @@ def _reading(folder, write, is_binary):
     write(folder / "small", words[:9], geometry.unit[:9])
     write(folder / "file", words, geometry.unit * geometry.lengths[:, None].astype("f"))
     os.sync()
-    store_file(folder / "small", folder / "warm", Reading(), THREADS)
+    store_file(folder / "small", folder / "warm", VectorSettings(), THREADS)
     ours = np.inf
     for _ in range(5):
         shutil.rmtree(folder / "space", ignore_errors=True)
-        seconds, space = timed(store_file, folder / "file", folder / "space", Reading(), THREADS)
+        seconds, space = timed(
+            store_file, folder / "file", folder / "space", VectorSettings(), THREADS
+        )
         ours = min(ours, seconds)
     os.sync()
     load, repeats = KeyedVectors.load_word2vec_format, 5 if is_binary else 1
@@ -149,7 +152,7 @@ def _reading(folder, write, is_binary):
         space.geometry.unit[::50], vectors.get_normed_vectors()[::50], atol=2e-7
     )
     kind = "binary" if is_binary else "text"
-    yield f"Reading {kind} vectors, {len(words):,} rows", "gensim", theirs, ours, None
+    yield f"VectorSettings {kind} vectors, {len(words):,} rows", "gensim", theirs, ours, None
 
 
 def text(folder):

@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 
 import toy as toys
-from derivbench import cpus
+from derivbench.compute import cpus
 
 SETTINGS = """
 ClusterName=check

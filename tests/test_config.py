@@ -3,8 +3,9 @@ import tomllib
 
 import pytest
 
-from derivbench import InputError, fingerprint
-from derivbench.workflow import config
+from derivbench import InputError
+from derivbench.config import project as config
+from derivbench.io import fingerprint
 from derivbench.workflow.plan import Plan, shard_count
 from toy import REPOSITORY
 
@@ -46,7 +47,7 @@ def test_the_shipped_files_are_valid():
     assert config.load(config.read_yaml(REPOSITORY / "config/config.yaml")) == config.load({})
     for file in (REPOSITORY / "config").rglob("*.yaml"):
         if file.name != "catalogue.yaml":
-            assert Plan(config.load(config.read_yaml(file))).meetings
+            assert Plan(config.load(config.read_yaml(file))).experiments
 
 
 def test_the_schema_is_current():

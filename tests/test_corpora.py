@@ -9,9 +9,11 @@ from gensim.models import KeyedVectors, Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
 
-from derivbench import InputError, limits
-from derivbench.spaces.spec import SpaceSpec, Training
-from derivbench.spaces.training import corpora, counting, ppmi
+from derivbench import InputError
+from derivbench.config import limits
+from derivbench.config.spaces import SpaceSpec, TrainingSettings
+from derivbench.corpora import reading as corpora
+from derivbench.spaces.training import counting, ppmi
 from derivbench.spaces.training.train import train
 
 CONLLU = """# text = Sie lacht ihn im Haus an
@@ -98,7 +100,7 @@ def test_counts_match_a_plain_loop(monkeypatch, lines, window, space, ending):
     monkeypatch.setattr(counting, "PIECE", 6)
     texts = [space.join(line) for line in lines]
     blocks = [ending.join(texts[at : at + 3]) for at in range(0, len(texts), 3)]
-    settings = Training(window=window, min_count=3, contexts=4)
+    settings = TrainingSettings(window=window, min_count=3, contexts=4)
     words, counts = counting.count(lambda: blocks, settings, 2)
     frequency = Counter(word for line in lines for word in line)
     assert words == sorted(

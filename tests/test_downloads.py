@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from derivbench import InputError
-from derivbench.downloads import cache, http
-from derivbench.downloads.spec import Download
+from derivbench.config.locations import Download
+from derivbench.io import cache, http
 
 DATA = b"vectors " * 1000
 SUM = hashlib.sha256(DATA).hexdigest()

@@ -15,7 +15,7 @@ import pytest
 
 import derivbench
 import toy as toys
-from derivbench.downloads import cache
+from derivbench.io import cache
 from toy import call
 
 KILLS = int(os.environ.get("DERIVBENCH_KILLS", 3))

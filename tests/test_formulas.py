@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, ndtr
 
 import reference
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 from derivbench.search import bounded, intervals, screen
 from derivbench.search.formula import Formula, record
 from derivbench.search.tally import Request

@@ -5,9 +5,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from derivbench import InputError, limits
+from derivbench import InputError
+from derivbench.config import limits
+from derivbench.config.datasets import PairSettings
 from derivbench.datasets.reading import read_pairs
-from derivbench.datasets.spec import Listing
 
 ROWS = [["-chen", "Haus", "Häuschen"], ["-ly", "null", "NA"], ["an-", "grüßen", "angrüßen"]]
 HEADER = ["pattern", "base", "derived"]
@@ -29,7 +30,7 @@ def workbook(**sheets):
 
 def read(tmp_path, content, **settings):
     (tmp_path / "pairs").write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_pairs(tmp_path / "pairs", Listing.parse(settings))
+    return read_pairs(tmp_path / "pairs", PairSettings.parse(settings))
 
 
 FORMS = {
@@ -127,7 +128,7 @@ def test_a_folder_has_one_file_per_pattern(tmp_path):
     (tmp_path / "D01 [noun+less].txt").write_text("arm\tarmless/harmless\n\n")
     (tmp_path / "un.txt").write_text("able unable\n")
     (tmp_path / "README.txt").write_text("Three words here\n")
-    assert read_pairs(tmp_path, Listing()).to_numpy().tolist() == [
+    assert read_pairs(tmp_path, PairSettings()).to_numpy().tolist() == [
         ["D01 [noun+less]", "arm", "armless/harmless"], ["un", "able", "unable"],
     ]  # fmt: skip
 
@@ -164,8 +165,8 @@ def test_morphynet_by_name_or_size(tmp_path, selection, patterns):
      ("lazaridou", 7449, 18), ("derivbase", 25557, 59)],
 )  # fmt: skip
 def test_the_catalogue_reads_its_lists(name, pairs, patterns, request):
-    from derivbench.downloads.cache import fetch
-    from derivbench.workflow.config import load
+    from derivbench.config.project import load
+    from derivbench.io.cache import fetch
 
     if not name.endswith("-open"):
         request.getfixturevalue("mirror")

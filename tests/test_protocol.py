@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import derivbench
 import reference
 import toy as toys
-from derivbench import cpus
+from derivbench.compute import cpus
 from derivbench.datasets import folds
 from derivbench.evaluation import retrieval
 from derivbench.methods import method

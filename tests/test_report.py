@@ -71,7 +71,7 @@ def test_the_page_shows_the_scores_and_fits_a_phone(page, results):
 
 
 def test_a_large_run_shows_a_sample(results, monkeypatch):
-    data = explorer._data(results, results.run.meetings[0], 0.25)
+    data = explorer._data(results, results.run.experiments[0], 0.25)
     assert 10 < len(data["pairs"]) < 20 and data["total"] == 60
     assert {len(one["ranks"]) for one in data["configurations"]} == {len(data["pairs"])}
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import derivbench
 import reference
-from derivbench import cpus
-from derivbench.compiled import frozen
+from derivbench.compute import cpus
+from derivbench.compute.compiled import frozen
 from derivbench.search import codes, neighbors, ranks, screen, shards, simd
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.scalings import Affine

@@ -10,15 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toy as toys
-from derivbench import pretrained
+from derivbench.compute import pretrained
+from derivbench.config.datasets import FoldSettings, PairSettings
+from derivbench.config.spaces import EncoderSettings, VectorSettings
+from derivbench.config.spelling import Spelling
 from derivbench.datasets.filtering import prepare
-from derivbench.datasets.spec import Folding, Listing
+from derivbench.evaluation import spelling as track
 from derivbench.spaces.readers.arrays import from_object
-from derivbench.spaces.spec import Encoding, Reading
 from derivbench.spaces.store import store
-from derivbench.spelling import edits, ngram, rules, track
+from derivbench.spelling import edits, ngram, rules
 from derivbench.spelling.contract import Context, Example, Lexicon
-from derivbench.spelling.spec import Spelling
 
 neural = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the extra neural")
 LETTERS = "abdekost"
@@ -42,9 +43,9 @@ def language(seed=0):
 
 
 def ranked(model, toy, tmp_path, **settings):
-    space = store(from_object(toy.frame), tmp_path / "space", Reading(), "toy")
+    space = store(from_object(toy.frame), tmp_path / "space", VectorSettings(), "toy")
     listed = toy.pairs.assign(split=np.where(np.arange(len(toy.pairs)) % 5, "train", "test"))
-    pairs = prepare(listed, space, Listing(fold_column="split"), Folding(), "toy")
+    pairs = prepare(listed, space, PairSettings(fold_column="split"), FoldSettings(), "toy")
     context = Context(Lexicon(space), Spelling(**settings), 0, 1)
     return pa.concat_tables(
         track.ranked(model, pa.Table.from_pandas(pairs), [], context)
@@ -99,7 +100,7 @@ def test_models_learn_a_rule_for_held_out_words(model, tmp_path):
 
 def test_rules_are_readable(tmp_path):
     toy = language()
-    lexicon = Lexicon(store(from_object(toy.frame), tmp_path / "space", Reading(), "toy"))
+    lexicon = Lexicon(store(from_object(toy.frame), tmp_path / "space", VectorSettings(), "toy"))
     pairs = [Example(0, p.base, p.derived, toy.row_of[p.base], 0) for p in toy.pairs.itertuples()]
     best = max(
         (r for own in rules.induce(pairs, lexicon).values() for r in own.values()),
@@ -181,7 +182,9 @@ def test_an_encoder_embeds_each_word_as_if_alone(models, pooling, tokens):
     from derivbench.spaces.training import encoder
 
     words, name = ["abc", "a", "haus", "xyz", "ßß"], str(models / "bert")
-    ((listed, vectors),) = encoder.embed(words, Encoding(encoder=name, layer=1, pooling=pooling), 1)
+    ((listed, vectors),) = encoder.embed(
+        words, EncoderSettings(encoder=name, layer=1, pooling=pooling), 1
+    )
     tokenizer, model = pretrained.load("AutoModel", name)
     assert listed == words and not vectors[-1].any()
     for word, vector in zip(words[:-1], vectors, strict=False):

@@ -9,6 +9,7 @@ from scipy.stats import skew
 import reference
 import toy as toys
 from derivbench import evaluate
+from derivbench.datasets.weights import headline_weights
 from derivbench.evaluation import metrics, statistics
 from derivbench.evaluation.weighted import Groups
 from derivbench.search import hubness
@@ -23,7 +24,7 @@ def clustered(random, runs):
 
 def test_the_permutation_test_holds_its_level_where_pairs_would_not():
     families, patterns, hits = clustered(np.random.default_rng(0), 4000)
-    gaps = (hits[::2] * 1.0 - hits[1::2]) * metrics.headline_weights(patterns)
+    gaps = (hits[::2] * 1.0 - hits[1::2]) * headline_weights(patterns)
     assert 0.035 < (statistics.permutation_test(gaps, families, 0, 2000) < 0.05).mean() < 0.065
     assert (
         statistics.permutation_test(gaps, np.arange(len(families)), 0, 2000) < 0.05

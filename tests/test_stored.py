@@ -2,8 +2,8 @@
 
 import pytest
 
+from derivbench.config import project as config
 from derivbench.results.folder import Results
-from derivbench.workflow import config
 from derivbench.workflow.plan import Plan
 from toy import REPOSITORY
 
@@ -12,7 +12,7 @@ STORED = REPOSITORY / "tests/stored/1"
 
 def test_a_configuration_in_format_1():
     plan = Plan(config.load(config.read_yaml(STORED / "config.yaml")))
-    assert len(plan.meetings) == 8 and (plan.run.folds, plan.results) == (5, "out")
+    assert len(plan.experiments) == 8 and (plan.run.folds, plan.results) == (5, "out")
     assert list(plan.batches) == ["additive", "analogy", "ranker", "predicted-theirs"]
     assert plan.config.spaces["my-vectors"].candidates.first == 1000
 

@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import reference
-from derivbench import InputError, limits
+from derivbench import InputError
+from derivbench.config import limits
+from derivbench.config.spaces import VectorSettings
 from derivbench.spaces.readers import binary, text
 from derivbench.spaces.reading import read, store_file
-from derivbench.spaces.spec import Reading
 from toy import as_text
 
 WORDS = [
@@ -34,7 +35,7 @@ GLOVE = as_text(WORDS, VECTORS, header=False)
 def stored(tmp_path, content=None, name="v.vec", **settings):
     if content is not None:
         (tmp_path / name).write_bytes(content)
-    return store_file(tmp_path / name, tmp_path / "space", Reading.parse(settings), 2)
+    return store_file(tmp_path / name, tmp_path / "space", VectorSettings.parse(settings), 2)
 
 
 def assert_holds(space, words=WORDS, vectors=VECTORS):
@@ -86,7 +87,7 @@ def test_glove_may_start_with_a_phrase(tmp_path, first):
 def test_numbers_are_read_as_python_reads_them(tmp_path, values, style):
     cells = [[style % float(value) for value in row] for row in values]
     (tmp_path / "v").write_text("6 4\n" + "".join(f"w\t{' '.join(row)}\n" for row in cells))
-    found = np.vstack([chunk.vectors for chunk in read(tmp_path / "v", Reading(), 1)])
+    found = np.vstack([chunk.vectors for chunk in read(tmp_path / "v", VectorSettings(), 1)])
     with np.errstate(over="ignore"):
         np.testing.assert_array_equal(found, np.array(cells, float).astype(np.float32))
 

@@ -68,7 +68,7 @@ def test_bare_snakemake_in_a_checkout(tmp_path, toy):
 def test_the_installed_wheel_in_an_empty_folder(tmp_path, toy):
     call(REPOSITORY, "python", "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
-    assert "derivbench/bundled/resources/pv-open.tsv" in zipfile.ZipFile(wheel).namelist()
+    assert "derivbench/bundle/resources/pv-open.tsv" in zipfile.ZipFile(wheel).namelist()
     site = tmp_path / "site packages"
     call(
         tmp_path,

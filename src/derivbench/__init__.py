@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from derivbench.api.evaluating import evaluate
     from derivbench.api.predicting import predict
-    from derivbench.errors import InputError
+    from derivbench.config.errors import InputError
     from derivbench.search.neighbors import nearest_neighbors
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "evaluate", "nearest_neighbors", "predict"]
 
 _HOMES = {
-    "InputError": "errors",
+    "InputError": "config.errors",
     "evaluate": "api.evaluating",
     "nearest_neighbors": "search.neighbors",
     "predict": "api.predicting",

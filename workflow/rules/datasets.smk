@@ -1,7 +1,7 @@
 rule folds:
     """The exported folds, for predicting elsewhere."""
     input:
-        [f"{RESULTS}/folds/{dataset}/{space}.parquet" for dataset, space in plan.meetings],
+        [f"{RESULTS}/folds/{dataset}/{space}.parquet" for dataset, space in plan.experiments],
 
 
 rule filter_dataset:

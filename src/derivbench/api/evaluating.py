@@ -11,27 +11,27 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
-from derivbench import cpus
 from derivbench.api import inputs, preparing
+from derivbench.compute import cpus
+from derivbench.config.datasets import PairSettings
+from derivbench.config.errors import InputError
+from derivbench.config.locations import presentable
+from derivbench.config.project import STUDY, Selection
+from derivbench.config.spaces import VectorSettings
 from derivbench.datasets.files import export_folds, write_filtered
 from derivbench.datasets.reading import read_pairs
-from derivbench.datasets.spec import Listing
-from derivbench.downloads import cache as downloads
-from derivbench.downloads.spec import presentable
-from derivbench.errors import InputError
 from derivbench.evaluation import external, records, training
+from derivbench.io import cache as downloads
 from derivbench.methods.contract import Vectors
-from derivbench.methods.registry import STUDY, Registry
+from derivbench.methods.registry import Registry
 from derivbench.results.folder import Results
-from derivbench.results.run import Meeting, Run
+from derivbench.results.run import Experiment, Run
 from derivbench.results.tabulate import Files, tabulate
 from derivbench.search import hubness
 from derivbench.search.neighbors import Neighbors
 from derivbench.search.scalings import scaling
 from derivbench.search.searcher import Searcher
 from derivbench.spaces.space import Space
-from derivbench.spaces.spec import Reading
-from derivbench.workflow.config import Selection
 
 
 def evaluate(
@@ -69,7 +69,7 @@ def evaluate(
     """
     settings = {"scalings": scalings, "folds": folds, "seed": seed}
     scorer = _Scorer(methods, modules, predicted or {}, settings, cpus.usable(threads))
-    listing, source = Listing.parse(dict(dataset or {})), inputs.local(pairs)
+    listing, source = PairSettings.parse(dict(dataset or {})), inputs.local(pairs)
     if not isinstance(source, Path | pd.DataFrame):
         raise InputError(f"pairs must be a path or a data frame, not {type(pairs).__name__}")
     listed, title = read_pairs(source, listing), inputs.name_of(source, "pairs")
@@ -163,17 +163,23 @@ class _Scorer:
         records.write(ranks, files.ranks[0])
 
     def description(
-        self, title: str, listing: Listing, readings: dict[str, Reading], equal_terms: bool
+        self,
+        title: str,
+        listing: PairSettings,
+        readings: dict[str, VectorSettings],
+        equal_terms: bool,
     ) -> Run:
         shared = self.run.model_dump(include={"methods", "scalings", "folds", "seed"})
         configuration = {
-            "spaces": {name: own.only(*Reading.model_fields) for name, own in readings.items()},
-            "datasets": {title: listing.only(*Listing.model_fields)},
+            "spaces": {
+                name: own.only(*VectorSettings.model_fields) for name, own in readings.items()
+            },
+            "datasets": {title: listing.only(*PairSettings.model_fields)},
             "run": shared,
         }
         extras = listing.only("rating", "breakdown")
         return Run(
-            meetings=[Meeting(dataset=title, space=name, **extras) for name in readings],
+            experiments=[Experiment(dataset=title, space=name, **extras) for name in readings],
             methods=self.run.methods,
             scalings=self.run.scalings,
             seed=self.run.seed,

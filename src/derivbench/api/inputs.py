@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from derivbench.downloads import cache as downloads
-from derivbench.downloads.spec import Location
-from derivbench.errors import InputError, unknown
+from derivbench.config.errors import InputError, unknown
+from derivbench.config.locations import Location
+from derivbench.config.settings import plain_name
+from derivbench.config.spaces import VectorSettings
+from derivbench.io import cache as downloads
 from derivbench.results.run import TABLES
-from derivbench.settings import plain_name
-from derivbench.spaces.spec import Reading
 
 
 def local(given: Any) -> Any:
@@ -45,12 +45,12 @@ def named_vectors(vectors: Any) -> dict[str, Any]:
     return named
 
 
-def readings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, Reading]:
-    shared = {key: value for key, value in settings.items() if key in Reading.model_fields}
+def readings(settings: Mapping[str, Any], names: Iterable[str]) -> dict[str, VectorSettings]:
+    shared = {key: value for key, value in settings.items() if key in VectorSettings.model_fields}
     for key in settings.keys() - shared.keys() - set(names):
-        raise unknown("space setting", key, [*Reading.model_fields, *names])
+        raise unknown("space setting", key, [*VectorSettings.model_fields, *names])
     own = {name: {} if name in shared else dict(settings.get(name, {})) for name in names}
-    return {name: Reading.parse(shared | own[name]) for name in names}
+    return {name: VectorSettings.parse(shared | own[name]) for name in names}
 
 
 def protect(inputs: list[Any], out: Path, title: str, spaces: Iterable[str]) -> None:

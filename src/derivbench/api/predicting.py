@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from derivbench import blas, cpus, progress
+from derivbench.compute import blas, cpus
+from derivbench.config import project as configuration
+from derivbench.config.errors import InputError, unknown
 from derivbench.datasets import filtering, tables
 from derivbench.datasets.reading import read_pairs
-from derivbench.downloads import cache
-from derivbench.errors import InputError, unknown
 from derivbench.evaluation import retrieval, training
+from derivbench.io import cache, progress
 from derivbench.methods.contract import Bases, Vectors
 from derivbench.search import scalings, shards
 from derivbench.search.searcher import Searcher
 from derivbench.spaces.space import Space
-from derivbench.workflow import config as configuration
 from derivbench.workflow.plan import Plan
 from derivbench.workflow.runner import is_current, run_quietly
 

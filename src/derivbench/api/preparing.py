@@ -5,19 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from derivbench import fingerprint
-from derivbench.downloads import cache
+from derivbench.config.spaces import VectorSettings
+from derivbench.io import cache, fingerprint
 from derivbench.search import shards
 from derivbench.search.catalogue import USUAL_DEPTH
 from derivbench.search.neighbors import Neighbors
 from derivbench.spaces import equal, reading
 from derivbench.spaces.readers import arrays
 from derivbench.spaces.space import Space
-from derivbench.spaces.spec import Reading
 from derivbench.spaces.store import store
 
 
-def stored(vectors: Any, name: str, settings: Reading, root: Path, threads: int) -> Space:
+def stored(vectors: Any, name: str, settings: VectorSettings, root: Path, threads: int) -> Space:
     """Entries are named by their content, so an edited file or object is never mistaken."""
     lists = [
         fingerprint.of_file(path) for path in (settings.words, settings.candidates.words) if path

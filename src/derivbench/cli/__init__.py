@@ -7,7 +7,7 @@ import sys
 
 from derivbench import __version__
 from derivbench.cli import evaluate, listing, predict
-from derivbench.errors import InputError, explained
+from derivbench.config.errors import InputError, explained
 
 
 def main(arguments: list[str] | None = None) -> int:

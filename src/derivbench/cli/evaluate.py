@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 
 def add_to(commands: Any) -> None:
@@ -54,7 +54,7 @@ def add_to(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from derivbench.api.evaluating import evaluate, write_report
-    from derivbench.methods.registry import STUDY
+    from derivbench.config.project import STUDY
     from derivbench.results.run import where
 
     results = evaluate(

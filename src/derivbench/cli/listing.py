@@ -13,8 +13,8 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from derivbench.config.project import from_files
     from derivbench.search.catalogue import SCALINGS
-    from derivbench.workflow.config import from_files
     from derivbench.workflow.plan import Plan
     from derivbench.workflow.runner import is_current
 

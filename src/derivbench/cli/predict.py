@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 
 def add_to(commands: Any) -> None:
@@ -37,7 +37,7 @@ def with_pattern_joined(arguments: list[str]) -> list[str]:
 
 def run(options: argparse.Namespace) -> int:
     from derivbench.api.predicting import predict
-    from derivbench.text import read_words
+    from derivbench.io.text import read_words
 
     words = options.words + (read_words(options.file) if options.file else [])
     if not words:

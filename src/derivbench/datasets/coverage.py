@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from derivbench import progress
+from derivbench.config.datasets import PairSettings
+from derivbench.config.errors import InputError
+from derivbench.corpora import tags
 from derivbench.datasets import lookup
-from derivbench.datasets.spec import Listing
-from derivbench.errors import InputError
-from derivbench.spaces import tags
+from derivbench.io import progress
 from derivbench.spaces.space import Space
 
 FLOOR = 0.25
@@ -17,7 +17,7 @@ CURABLE = 0.1
 """A setting that would win this share of the pairs stops the run, whatever the coverage."""
 
 
-def check(pairs: pd.DataFrame, space: Space, settings: Listing, name: str) -> None:
+def check(pairs: pd.DataFrame, space: Space, settings: PairSettings, name: str) -> None:
     share = pairs["dropped"].isna().mean()
     if share > 1 - CURABLE and share >= (settings.min_coverage or 0):
         return
@@ -49,7 +49,7 @@ def _sample(space: Space, count: int) -> list[str]:
     return space.labels(range(step // 2, len(space), step))
 
 
-def _cure(pairs: pd.DataFrame, space: Space, settings: Listing, found: float) -> str | None:
+def _cure(pairs: pd.DataFrame, space: Space, settings: PairSettings, found: float) -> str | None:
     """Apply the suspects together, then name those without which fewer pairs are found."""
     suspects = dict(_suspects(pairs, space))
 

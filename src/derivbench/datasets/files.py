@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from derivbench import atomic
+from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.datasets.filtering import prepare
 from derivbench.datasets.reading import KEY
-from derivbench.datasets.spec import Folding, Listing
-from derivbench.downloads.cache import checksums
+from derivbench.io import atomic
+from derivbench.io.cache import checksums
 from derivbench.spaces.space import Space
 
 
@@ -19,8 +19,8 @@ def write_filtered(
     listed: pd.DataFrame,
     source: Path | None,
     space: Space,
-    settings: Listing,
-    folding: Folding,
+    settings: PairSettings,
+    folding: FoldSettings,
     name: str,
     target: Path,
 ) -> None:

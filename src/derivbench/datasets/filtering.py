@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from derivbench import progress
+from derivbench.config.datasets import FoldSettings, PairSettings
+from derivbench.config.errors import InputError
 from derivbench.datasets import coverage, folds, lookup, reading
-from derivbench.datasets.spec import Folding, Listing
-from derivbench.errors import InputError
+from derivbench.io import progress
 from derivbench.spaces.space import Space
 
 ADDED = ["base_row", "answer_rows", "candidates", "family", "fold", "dropped"]
@@ -26,7 +26,7 @@ TOO_FEW = "pattern too small for the folds"
 
 
 def prepare(
-    listed: pd.DataFrame, space: Space, settings: Listing, folding: Folding, name: str
+    listed: pd.DataFrame, space: Space, settings: PairSettings, folding: FoldSettings, name: str
 ) -> pd.DataFrame:
     """Every listed pair, in an order of its own, with the columns in ADDED."""
     pairs = listed.rename(columns=lambda c: f"input_{c}" if c.casefold() in _RESERVED else c)
@@ -73,7 +73,7 @@ def _match(pairs: pd.DataFrame, space: Space, tagged: bool) -> None:
     pairs["dropped"] = pd.array(reasons, dtype="str")
 
 
-def _fold(pairs: pd.DataFrame, settings: Listing, folding: Folding, name: str) -> None:
+def _fold(pairs: pd.DataFrame, settings: PairSettings, folding: FoldSettings, name: str) -> None:
     pairs["family"], pairs["fold"] = np.int32(-1), np.int32(folds.TRAIN_ONLY)
     if settings.fold_column:
         column = reading.column(pairs, settings.fold_column)

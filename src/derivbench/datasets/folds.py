@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 TRAIN_ONLY = -1
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from derivbench import text
+from derivbench.config.errors import InputError
 from derivbench.datasets.tables import Row, Table, split
-from derivbench.errors import InputError
+from derivbench.io import text
 
 _PLAIN = ["pattern", "base", "derived"]
 

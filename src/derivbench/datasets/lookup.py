@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from derivbench.spaces import tags
+from derivbench.corpora import tags
 from derivbench.spaces.space import Space
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from derivbench import limits, text
+from derivbench.config import limits
+from derivbench.config.datasets import PairSettings
+from derivbench.config.errors import InputError, unknown
 from derivbench.datasets import formats, tables
-from derivbench.datasets.spec import Listing
-from derivbench.errors import InputError, unknown
+from derivbench.io import text
 
 KEY = ["pattern", "base", "derived"]
 _SPREADSHEET_ERROR = re.compile(
@@ -17,7 +18,7 @@ _SPREADSHEET_ERROR = re.compile(
 )
 
 
-def read_pairs(source: Path | pd.DataFrame, settings: Listing) -> pd.DataFrame:
+def read_pairs(source: Path | pd.DataFrame, settings: PairSettings) -> pd.DataFrame:
     """The columns pattern, base and derived, then the carried ones."""
     if isinstance(source, Path):
         name, table = str(source), _table(source, settings)
@@ -27,7 +28,7 @@ def read_pairs(source: Path | pd.DataFrame, settings: Listing) -> pd.DataFrame:
     return _select(name, pairs, settings)
 
 
-def _table(path: Path, settings: Listing) -> tables.Table:
+def _table(path: Path, settings: PairSettings) -> tables.Table:
     if settings.format == "folder" or path.is_dir():
         return formats.folder(path)
     data = text.read_bytes(path, settings.member)
@@ -89,7 +90,7 @@ def _problem(key: list[str], raw: list[Any], beyond: list[str]) -> str | None:
     return None
 
 
-def _select(name: str, pairs: pd.DataFrame, settings: Listing) -> pd.DataFrame:
+def _select(name: str, pairs: pd.DataFrame, settings: PairSettings) -> pd.DataFrame:
     sizes = pairs["pattern"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     if settings.patterns is not None:
         chosen = []

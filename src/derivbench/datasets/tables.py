@@ -11,9 +11,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from derivbench import limits
-from derivbench.datasets.spec import Columns
-from derivbench.errors import InputError, unknown
+from derivbench.config import limits
+from derivbench.config.datasets import Columns
+from derivbench.config.errors import InputError, unknown
 
 Row = tuple[int, list[Any]]
 HEADER_WITHIN = 100

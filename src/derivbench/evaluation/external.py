@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring, Vectors
 from derivbench.spaces.unit import to_unit

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from derivbench import atomic
 from derivbench.evaluation.retrieval import Skips, passes, retrieve
 from derivbench.evaluation.training import Items, Task
+from derivbench.io import atomic
 from derivbench.search.cosine import cosines_at
 from derivbench.search.searcher import Searcher
 from derivbench.spaces.space import Space

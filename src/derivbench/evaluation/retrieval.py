@@ -8,8 +8,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from derivbench import blas, cpus
-from derivbench.errors import InputError
+from derivbench.compute import blas, cpus
+from derivbench.config.errors import InputError
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
 from derivbench.search.bounded import spans

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivbench import cpus
+from derivbench.compute import cpus
 from derivbench.evaluation.metrics import LEVEL
 from derivbench.evaluation.weighted import Scores
 

@@ -10,8 +10,9 @@ import cloudpickle
 import numpy as np
 import pyarrow as pa
 
-from derivbench import atomic, blas, cpus, progress
-from derivbench.errors import InputError
+from derivbench.compute import blas, cpus
+from derivbench.config.errors import InputError
+from derivbench.io import atomic, progress
 from derivbench.methods.contract import Bases, Fold, Method, Scoring, Training, Vectors
 from derivbench.spaces.unit import to_unit
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivbench.compiled import kernel
+from derivbench.compute.compiled import kernel
 from derivbench.evaluation.metrics import HEADLINE, MEANS, SMALL
 
 

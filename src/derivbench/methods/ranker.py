@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from derivbench import cpus
+from derivbench.compute import cpus
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, method
 from derivbench.methods.ranking.network import Network
 

@@ -12,12 +12,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from derivbench import fingerprint, naming
-from derivbench.errors import InputError
+from derivbench.config import naming
+from derivbench.config.errors import InputError
+from derivbench.config.settings import plain_name
+from derivbench.io import fingerprint
 from derivbench.methods.contract import Method
-from derivbench.settings import plain_name
 
-STUDY = ["baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5"]
 _BESIDE: dict[str, list[str]] = {}  # a user's module, and the files of theirs that it imported
 
 

@@ -23,9 +23,11 @@ def judge(outcomes: Sequence[Outcome], verdicts: Verdicts, run: Run) -> list[dic
     claims = []
     for claim, sides in PAIRED.items():
         basis = " against ".join(f"{method} ({scaling})" for method, scaling in sides)
-        for meeting in run.meetings:
-            found = verdicts.of(meeting.dataset, meeting.space, *sides)
-            claims.append(_record(claim, basis, run.label(meeting.dataset, meeting.space), found))
+        for experiment in run.experiments:
+            found = verdicts.of(experiment.dataset, experiment.space, *sides)
+            claims.append(
+                _record(claim, basis, run.label(experiment.dataset, experiment.space), found)
+            )
     basis = f"{REFERENCE[0]} ({REFERENCE[1]}) on the other patterns against the particle verbs"
     tests = list(_harder(outcomes, run))
     corrected = statistics.holm(np.array([p for _, _, p in tests]))
@@ -52,10 +54,12 @@ def _record(claim: str, basis: str, on: str, found: tuple[float, float] | None) 
 def _harder(outcomes: Sequence[Outcome], run: Run) -> Iterator[tuple[str, float, float]]:
     """The datasets have different pairs, so each is resampled by itself."""
     scored = [o for o in outcomes if REFERENCE in o.configurations]
-    verbs = [o for o in scored if "pv" in (o.meeting.dataset, o.meeting.edition_of)]
+    verbs = [o for o in scored if "pv" in (o.experiment.dataset, o.experiment.edition_of)]
     for own in verbs:
         for other in scored:
-            if other.meeting.space == own.meeting.space and not any(other is o for o in verbs):
+            if other.experiment.space == own.experiment.space and not any(
+                other is o for o in verbs
+            ):
                 apart = ~other.tested["pattern"].isin(own.tested["pattern"]).to_numpy()
                 if not apart.any():
                     continue
@@ -63,8 +67,8 @@ def _harder(outcomes: Sequence[Outcome], run: Run) -> Iterator[tuple[str, float,
                     own, slice(None), run.seed
                 )
                 beyond = min((gaps[1:] <= 0).sum(), (gaps[1:] >= 0).sum())
-                label = run.label(own.meeting.dataset, own.meeting.space)
-                label += f" and {other.meeting.dataset}"
+                label = run.label(own.experiment.dataset, own.experiment.space)
+                label += f" and {other.experiment.dataset}"
                 yield label, float(gaps[0]), min(2 * (beyond + 1) / len(gaps), 1)
 
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from derivbench.datasets.reading import KEY
 from derivbench.results.figures import own
 from derivbench.results.folder import Results
-from derivbench.results.run import Meeting
+from derivbench.results.run import Experiment
 
 ROWS = 170_000
 """Predictions that one page holds, under 10 MB. Beyond that, it shows an even sample of bases."""
@@ -23,10 +23,10 @@ def packed(results: Results) -> list[dict[str, str]]:
     share = min(ROWS / results.scores["pairs"].sum(), 1)
     return [
         {
-            "label": results.run.label(meeting.dataset, meeting.space),
-            "data": _text(_data(results, meeting, share)),
+            "label": results.run.label(experiment.dataset, experiment.space),
+            "data": _text(_data(results, experiment, share)),
         }
-        for meeting in results.run.meetings
+        for experiment in results.run.experiments
     ]
 
 
@@ -36,9 +36,9 @@ def _text(data: dict[str, Any]) -> str:
     return base64.b64encode(gzip.compress(written.encode(), 3, mtime=0)).decode()
 
 
-def _data(results: Results, meeting: Meeting, share: float) -> dict[str, Any]:
-    file, scores = results.folder / "predictions.parquet", own(results.scores, meeting)
-    chosen = (pc.field("dataset") == meeting.dataset) & (pc.field("space") == meeting.space)
+def _data(results: Results, experiment: Experiment, share: float) -> dict[str, Any]:
+    file, scores = results.folder / "predictions.parquet", own(results.scores, experiment)
+    chosen = (pc.field("dataset") == experiment.dataset) & (pc.field("space") == experiment.space)
     if share < 1:
         bases = pq.read_table(file, columns=["base"], filters=chosen)["base"].unique().sort()
         chosen &= pc.field("base").isin(bases.take(np.arange(0, len(bases), 1 / share).astype(int)))

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from derivbench import atomic
-from derivbench.evaluation import metrics
+from derivbench.datasets.weights import headline_weights
+from derivbench.io import atomic
 from derivbench.results import grids
 from derivbench.results.folder import Results
-from derivbench.results.run import Meeting
+from derivbench.results.run import Experiment
 
 # Okabe and Ito's palette for colour-blind readers. Markers and dashes differ as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -53,33 +53,33 @@ def write(results: Results, sweep: pd.DataFrame | None, folder: Path) -> list[Dr
 def _all(results: Results, sweep: pd.DataFrame | None) -> Iterator[tuple[str, str, Figure]]:
     run = results.run
     scaling = next(filter(None, grids.shown_scalings(run)[::-1]))
-    for meeting in run.meetings:
+    for experiment in run.experiments:
         place, title = (
-            f"{meeting.dataset}/{meeting.space}",
-            run.label(meeting.dataset, meeting.space),
+            f"{experiment.dataset}/{experiment.space}",
+            run.label(experiment.dataset, experiment.space),
         )
-        yield f"methods/{place}", title, _methods(own(results.scores, meeting), title)
+        yield f"methods/{place}", title, _methods(own(results.scores, experiment), title)
         ranks = pd.read_parquet(
             results.folder / "predictions.parquet",
             columns=["method", "scaling", "pattern", "rank"],
-            filters=[("dataset", "==", meeting.dataset), ("space", "==", meeting.space)],
+            filters=[("dataset", "==", experiment.dataset), ("space", "==", experiment.space)],
         )
         yield (
             f"recall/{place}",
             title,
             _recall(_under(ranks, scaling), run.methods, f"{title}, {scaling}"),
         )
-        patterns = _under(own(results.patterns, meeting), scaling)
+        patterns = _under(own(results.patterns, experiment), scaling)
         yield f"patterns/{place}", title, _patterns(patterns, f"{title}, {scaling}")
-        if sweep is not None and len(own(sweep, meeting)):
-            yield f"sweep/{place}", title, _sweep(own(sweep, meeting), title)
+        if sweep is not None and len(own(sweep, experiment)):
+            yield f"sweep/{place}", title, _sweep(own(sweep, experiment), title)
     for space, records in run.hubness.items():
         if records:
             yield f"hubness/{space}", space, _hubness(records, space)
 
 
-def own(frame: pd.DataFrame, meeting: Meeting) -> pd.DataFrame:
-    return frame[(frame["dataset"] == meeting.dataset) & (frame["space"] == meeting.space)]
+def own(frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    return frame[(frame["dataset"] == experiment.dataset) & (frame["space"] == experiment.space)]
 
 
 def _under(frame: pd.DataFrame, scaling: str) -> pd.DataFrame:
@@ -120,7 +120,7 @@ def _recall(ranks: pd.DataFrame, methods: list[str], title: str) -> Figure:
     for method, (dashes, colour) in zip(methods, cycle(product(["-", "--", ":"], COLOURS))):
         rows = ranks[ranks["method"] == method].sort_values("rank")
         if len(rows):
-            reached = np.r_[0, metrics.headline_weights(pd.factorize(rows["pattern"])[0]).cumsum()]
+            reached = np.r_[0, headline_weights(pd.factorize(rows["pattern"])[0]).cumsum()]
             recall = 100 * reached[np.searchsorted(rows["rank"], ks, "right")]
             marker = MARKERS[COLOURS.index(colour)]
             axes.plot(

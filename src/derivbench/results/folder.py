@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 from derivbench.results.run import FORMAT, KEYS, Run
 
 

@@ -37,7 +37,7 @@ def shown_scalings(run: Run) -> tuple[str, str | None]:
 def main(scores: pd.DataFrame, verdicts: Verdicts, run: Run) -> Grid:
     plain, scaled = shown_scalings(run)
     headline = scores.set_index(KEYS)["recall@5"].to_dict()
-    columns = [(meeting.dataset, meeting.space) for meeting in run.meetings]
+    columns = [(experiment.dataset, experiment.space) for experiment in run.experiments]
 
     def cell(dataset: str, space: str, method: str) -> str:
         key = (dataset, space, method)
@@ -74,15 +74,15 @@ def conditions(scores: pd.DataFrame, run: Run) -> list[list[str]]:
 
 def context(scores: pd.DataFrame, run: Run) -> list[str]:
     """What a reader must know before quoting the numbers."""
-    editions = {m.dataset: m.edition_of for m in run.meetings if m.edition_of}
-    spaces = {m.space: f"{m.space} ({m.note})" if m.note else m.space for m in run.meetings}
+    editions = {m.dataset: m.edition_of for m in run.experiments if m.edition_of}
+    spaces = {m.space: f"{m.space} ({m.note})" if m.note else m.space for m in run.experiments}
     notes = [f"Vectors: {'; '.join(spaces.values())}."]
     if editions:
         named = ", ".join(f"{name} of {original}" for name, original in editions.items())
         notes[0] += f" Open editions, not the original lists: {named}."
     if run.equal_terms:
         notes.append("The spaces of a language share their candidates, pairs and folds.")
-    elif len({m.dataset for m in run.meetings}) < len(run.meetings):
+    elif len({m.dataset for m in run.experiments}) < len(run.experiments):
         notes.append("Each space has its own candidates and pairs; to compare, set equal_terms.")
     present = set(zip(scores["method"], scores["scaling"], strict=True))
     skipped: dict[str, list[str]] = {}

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from derivbench.evaluation import metrics, statistics
-from derivbench.results.run import KEYS, Configuration, Meeting
+from derivbench.datasets.weights import headline_weights
+from derivbench.evaluation import statistics
+from derivbench.results.run import KEYS, Configuration, Experiment
 
 
 @dataclass
 class Outcome:
-    meeting: Meeting
+    experiment: Experiment
     listed: pd.DataFrame  # every pair, also the dropped ones
     tested: pd.DataFrame
     configurations: list[Configuration]
@@ -26,7 +27,7 @@ class Outcome:
     @classmethod
     def read(
         cls,
-        meeting: Meeting,
+        experiment: Experiment,
         pairs: Path,
         ranks: Sequence[Path],
         methods: list[str],
@@ -49,7 +50,7 @@ class Outcome:
             (m, s) for m in methods for s in dict.fromkeys([*scalings, "none"]) if (m, s) in found
         ]
         both = np.array([found[key] for key in order]).reshape(len(order), 2, len(tested))
-        return cls(meeting, listed, tested, order, both[:, 0], both[:, 1], seed)
+        return cls(experiment, listed, tested, order, both[:, 0], both[:, 1], seed)
 
     @cached_property
     def patterns(self) -> np.ndarray:
@@ -66,9 +67,11 @@ class Outcome:
     def shares(self, configuration: Configuration, top: int) -> np.ndarray:
         """What each pair adds to recall@`top`, averaged over patterns."""
         hits = self.ranks[self.configurations.index(configuration)] <= top
-        return hits * metrics.headline_weights(self.patterns)
+        return hits * headline_weights(self.patterns)
 
     def keys(self) -> pd.DataFrame:
         """The columns that name each configuration in a table."""
-        names = [(self.meeting.dataset, self.meeting.space, *key) for key in self.configurations]
+        names = [
+            (self.experiment.dataset, self.experiment.space, *key) for key in self.configurations
+        ]
         return pd.DataFrame(names, columns=KEYS)

@@ -1,6 +1,6 @@
 """The figures on the study's poster, in percent: the score, and the gain from LS15."""
 
-from derivbench.results.run import Meeting
+from derivbench.results.run import Experiment
 
 _POSTER: dict[str, dict[str, tuple[float, float | None]]] = {
     "pv": {
@@ -22,9 +22,11 @@ STUDY = (
 )
 
 
-def of(meeting: Meeting) -> dict[str, str]:
+def of(experiment: Experiment) -> dict[str, str]:
     """By method. A file that merely has such a name, without a language, gets none."""
-    figures = _POSTER.get(meeting.edition_of or meeting.dataset, {}) if meeting.language else {}
+    figures = (
+        _POSTER.get(experiment.edition_of or experiment.dataset, {}) if experiment.language else {}
+    )
     return {
         method: f"{score:.2f}" + ("" if gain is None else f" ({gain:+.2f})")
         for method, (score, gain) in figures.items()

@@ -9,10 +9,10 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from derivbench import atomic
+from derivbench.io import atomic
 from derivbench.results import explorer, figures, grids, published, workbook
 from derivbench.results.folder import Results, read_tsv
-from derivbench.results.run import PAGE, Meeting
+from derivbench.results.run import PAGE, Experiment
 from derivbench.results.verdicts import Verdicts
 
 MOST_DROPPED = 300  # listed for each dataset; dropped.parquet has them all
@@ -46,7 +46,7 @@ def write(results: Results, extras: dict[str, Path]) -> None:
     page = environment.get_template("report.html").render(
         run=run,
         scalings=grids.shown_scalings(run),
-        cards=[_card(results, verdicts, meeting) for meeting in run.meetings],
+        cards=[_card(results, verdicts, experiment) for experiment in run.experiments],
         notes=grids.context(results.scores, run),
         marks=grids.MARKS,
         everything=grids.everything(results.scores, verdicts, run),
@@ -58,26 +58,29 @@ def write(results: Results, extras: dict[str, Path]) -> None:
         configuration=yaml.safe_dump(
             run.configuration, allow_unicode=True, default_flow_style=None
         ),
-        citations=[published.STUDY, *dict.fromkeys(c for m in run.meetings for c in m.cite)],
+        citations=[published.STUDY, *dict.fromkeys(c for m in run.experiments for c in m.cite)],
     )
     atomic.write_text(results.folder / "report.html", page)
 
 
-def _card(results: Results, verdicts: Verdicts, meeting: Meeting) -> dict[str, Any]:
-    scores, dropped = figures.own(results.scores, meeting), figures.own(results.dropped, meeting)
+def _card(results: Results, verdicts: Verdicts, experiment: Experiment) -> dict[str, Any]:
+    scores, dropped = (
+        figures.own(results.scores, experiment),
+        figures.own(results.dropped, experiment),
+    )
     cells = {}
     for row in scores.to_dict("records"):
-        key = (meeting.dataset, meeting.space, row["method"], row["scaling"])
+        key = (experiment.dataset, experiment.space, row["method"], row["scaling"])
         cells[key[2:]] = row | {
             "mark": grids.marks(verdicts, *key),
             "gain": grids.gain(verdicts, *key),
         }
     return {
-        "meeting": meeting,
-        "label": results.run.label(meeting.dataset, meeting.space),
+        "experiment": experiment,
+        "label": results.run.label(experiment.dataset, experiment.space),
         "cells": cells,
         "first": next(iter(cells.values())),
-        "published": published.of(meeting),
+        "published": published.of(experiment),
         "reasons": dropped["reason"].value_counts().to_dict(),
         "dropped": grids.plain(dropped.iloc[:MOST_DROPPED, 2:]),
         "more": max(len(dropped) - MOST_DROPPED, 0),

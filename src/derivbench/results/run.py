@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
 KEYS = ["dataset", "space", "method", "scaling"]
@@ -12,7 +12,7 @@ REFERENCE = ("bestadd5", "ls15")
 """The study's best configuration, which every other is tested against."""
 
 
-class Meeting(BaseModel):
+class Experiment(BaseModel):
     """One dataset with one space."""
 
     dataset: str
@@ -26,8 +26,10 @@ class Meeting(BaseModel):
 
 
 class Run(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     format: int = FORMAT
-    meetings: list[Meeting]
+    experiments: list[Experiment] = Field(alias="meetings")  # their name in the file
     methods: list[str]
     scalings: list[str]
     seed: int
@@ -43,7 +45,7 @@ class Run(BaseModel):
 
     def label(self, dataset: str, space: str) -> str:
         """The space is named only where the dataset meets several."""
-        several = sum(meeting.dataset == dataset for meeting in self.meetings) > 1
+        several = sum(experiment.dataset == dataset for experiment in self.experiments) > 1
         return f"{dataset} / {space}" if several else dataset
 
 

@@ -31,7 +31,7 @@ def by_pattern(outcome: Outcome) -> pd.DataFrame:
 
 
 def breakdowns(outcome: Outcome) -> pd.DataFrame:
-    parts = [_by(outcome, column(outcome.tested, name)) for name in outcome.meeting.breakdown]
+    parts = [_by(outcome, column(outcome.tested, name)) for name in outcome.experiment.breakdown]
     return pd.concat(parts) if parts else _by(outcome, "fold").iloc[:0]
 
 
@@ -50,15 +50,15 @@ def _by(outcome: Outcome, name: str) -> pd.DataFrame:
 def ratings(outcome: Outcome) -> pd.DataFrame:
     """Spearman's ρ between a rating and the cosine of the predicted with the real vector."""
     rows = []
-    if outcome.meeting.rating:
-        cells = outcome.tested[column(outcome.tested, outcome.meeting.rating)]
+    if outcome.experiment.rating:
+        cells = outcome.tested[column(outcome.tested, outcome.experiment.rating)]
         rated = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
         for (method, _), cosines in zip(outcome.configurations, outcome.cosines, strict=True):
             both = pd.DataFrame({"rating": rated, "cosine": cosines}).dropna()
             if len(both) > 2:
                 rho = both.corr("spearman").iloc[0, 1]
                 rows.append(
-                    (outcome.meeting.dataset, outcome.meeting.space, method, len(both), rho)
+                    (outcome.experiment.dataset, outcome.experiment.space, method, len(both), rho)
                 )
     return pd.DataFrame(rows, columns=[*KEYS[:3], "pairs", "spearman"]).drop_duplicates(KEYS[:3])
 
@@ -67,5 +67,5 @@ def dropped(outcome: Outcome) -> pd.DataFrame:
     gone = outcome.listed.loc[
         outcome.listed["dropped"].notna(), ["pattern", "base", "derived", "dropped"]
     ]
-    named = gone.assign(dataset=outcome.meeting.dataset, space=outcome.meeting.space)
+    named = gone.assign(dataset=outcome.experiment.dataset, space=outcome.experiment.space)
     return named[[*KEYS[:2], *gone.columns]].rename(columns={"dropped": "reason"})

@@ -18,8 +18,8 @@ Side = tuple[Outcome, Configuration]
 def table(outcomes: Sequence[Outcome], run: Run, top: int = 5) -> pd.DataFrame:
     """The tests are of recall@`top`, averaged over patterns."""
     frames = []
-    for dataset in dict.fromkeys(outcome.meeting.dataset for outcome in outcomes):
-        own = [outcome for outcome in outcomes if outcome.meeting.dataset == dataset]
+    for dataset in dict.fromkeys(outcome.experiment.dataset for outcome in outcomes):
+        own = [outcome for outcome in outcomes if outcome.experiment.dataset == dataset]
         contests = [(outcome, list(_within(outcome))) for outcome in own]
         if run.equal_terms:
             contests += [(a, list(_between(a, b))) for a, b in combinations(own, 2)]
@@ -31,7 +31,7 @@ def table(outcomes: Sequence[Outcome], run: Run, top: int = 5) -> pd.DataFrame:
                 gaps = np.array([a.shares(x, top) - b.shares(y, top) for (a, x), (b, y) in sides])
                 p = statistics.permutation_test(gaps, outcome.families, run.seed, flips)
                 rows += [
-                    (dataset, a.meeting.space, *x, b.meeting.space, *y, gap, chance)
+                    (dataset, a.experiment.space, *x, b.experiment.space, *y, gap, chance)
                     for ((a, x), (b, y)), gap, chance in zip(
                         sides, gaps.sum(axis=1), p, strict=True
                     )

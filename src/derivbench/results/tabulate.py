@@ -14,10 +14,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import derivbench
-from derivbench import atomic, blas, cpus
+from derivbench.compute import blas, cpus
+from derivbench.config.errors import InputError
 from derivbench.datasets.filtering import ADDED
 from derivbench.datasets.reading import KEY
-from derivbench.errors import InputError
+from derivbench.io import atomic
 from derivbench.results import claims, grids, markup, scores, significance
 from derivbench.results.outcome import Outcome
 from derivbench.results.run import TABLES, Run
@@ -27,7 +28,7 @@ HUBNESS = ["space", "scaling", "queries", "estimate", "skewness", "robin_hood", 
 
 
 class Files(NamedTuple):
-    """What the earlier stages made for one meeting."""
+    """What the earlier stages made for one experiment."""
 
     space: Path
     pairs: Path
@@ -35,15 +36,15 @@ class Files(NamedTuple):
 
     @staticmethod
     def dealt(spaces: list[Path], pairs: list[Path], ranks: list[Path]) -> list["Files"]:
-        """From flat lists in the meetings' order, where each meeting has equally many ranks."""
+        """From flat lists in the order of the experiments, which have equally many ranks."""
         parts = [ranks[span] for span in cpus.spans(len(ranks), len(ranks) // len(pairs))]
         return [Files(*own) for own in zip(spaces, pairs, parts, strict=True)]
 
 
 def outcomes_of(run: Run, files: Sequence[Files]) -> list[Outcome]:
     outcomes = [
-        Outcome.read(meeting, own.pairs, own.ranks, run.methods, run.scalings, run.seed)
-        for meeting, own in zip(run.meetings, files, strict=True)
+        Outcome.read(experiment, own.pairs, own.ranks, run.methods, run.scalings, run.seed)
+        for experiment, own in zip(run.experiments, files, strict=True)
     ]
     if not all(outcome.configurations for outcome in outcomes):
         raise InputError(
@@ -129,7 +130,7 @@ def write_predictions(outcomes: Sequence[Outcome], files: Sequence[Files], path:
                 chosen = pairs.take(batch["pair"])
                 table = pa.table(
                     {
-                        key: pa.repeat(getattr(outcome.meeting, key), len(batch))
+                        key: pa.repeat(getattr(outcome.experiment, key), len(batch))
                         for key in ("dataset", "space")
                     }
                     | {name: chosen[name] for name in front}
@@ -144,7 +145,7 @@ def write_predictions(outcomes: Sequence[Outcome], files: Sequence[Files], path:
 
 def _described(run: Run, files: Sequence[Files], hubness: Mapping[str, Path]) -> Run:
     packages = ("numpy", "numba", "scipy", "pandas", "gensim")
-    met = list(zip(run.meetings, files, strict=True))
+    met = list(zip(run.experiments, files, strict=True))
     return run.model_copy(
         update={
             "versions": {"derivbench": derivbench.__version__, "python": platform.python_version()}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import xlsxwriter
 
-from derivbench import atomic
+from derivbench.io import atomic
 
 MOST_ROWS = 1_048_575
 

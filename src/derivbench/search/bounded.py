@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from derivbench import blas, cpus
-from derivbench.compiled import borrowing, frozen
-from derivbench.errors import InputError
+from derivbench.compute import blas, cpus
+from derivbench.compute.compiled import allocation_free, frozen
+from derivbench.config.errors import InputError
 from derivbench.search import dense, intervals, screen
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.formula import Formula, Record, record
@@ -139,7 +139,7 @@ def _keys(formula: Formula, unit: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return frozen(np.where(rows < 0, np.inf, keys), np.float64)
 
 
-@borrowing
+@allocation_free
 def _collect(
     masks: np.ndarray,
     rows: np.ndarray,

@@ -1,7 +1,7 @@
 """The scalings' names. They are apart from their code so that planning a run needs no Numba."""
 
-from derivbench import limits, naming
-from derivbench.errors import InputError
+from derivbench.config import limits, naming
+from derivbench.config.errors import InputError
 
 USUAL_DEPTH = 15
 """No table is made shallower, so that the study's scaling never needs a second one."""

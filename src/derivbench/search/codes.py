@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus
-from derivbench.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
-from derivbench.memory import aligned
+from derivbench.compute import cpus
+from derivbench.compute.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
+from derivbench.compute.memory import aligned
 from derivbench.search.simd import PAIRED, PANEL, STRIP
 
 LARGEST = 63 if PAIRED else 127  # code; paired steps add two of them in one byte

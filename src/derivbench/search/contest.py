@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compiled import address, borrowing
+from derivbench.compute.compiled import address, allocation_free
 from derivbench.search.codes import Coded, fetch
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.screen import WORTHWHILE, Hits, Tile, bounds, margin_of, present
@@ -59,7 +59,7 @@ def scratch_for(contest: Contest) -> Scratch:
     )
 
 
-@borrowing
+@allocation_free
 def visit(
     unit: np.ndarray,
     terms: Terms,
@@ -85,7 +85,7 @@ def visit(
     return tile.last
 
 
-@borrowing
+@allocation_free
 def _set_gates(first: int, terms: Terms, contest: Contest, scratch: Scratch) -> None:
     """For the stretch of panels that starts at `first`."""
     height = len(contest.queries)
@@ -101,7 +101,7 @@ def _set_gates(first: int, terms: Terms, contest: Contest, scratch: Scratch) -> 
             scratch.gates[query] = min(gate, scratch.gates[query] if s else np.inf)
 
 
-@borrowing
+@allocation_free
 def _sift(
     unit: np.ndarray,
     left: Coded,
@@ -148,7 +148,7 @@ def _sift(
     return int(np.int64(count))
 
 
-@borrowing
+@allocation_free
 def _settle(
     unit: np.ndarray,
     rows: np.ndarray,

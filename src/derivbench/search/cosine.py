@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivbench.compiled import address, borrowing, frozen, inlined
+from derivbench.compute.compiled import address, allocation_free, frozen, inlined
 from derivbench.search.simd import exact_dot, exact_dots_4x3
 
 
@@ -59,7 +59,7 @@ def insert(keys: np.ndarray, rows: np.ndarray, at: int, key: float, row: int) ->
     keys[at, place], rows[at, place] = key, row
 
 
-@borrowing
+@allocation_free
 def _select(values: np.ndarray, keys: np.ndarray, best: np.ndarray) -> None:
     for i in range(values.shape[0]):
         for j in range(values.shape[1]):
@@ -67,7 +67,7 @@ def _select(values: np.ndarray, keys: np.ndarray, best: np.ndarray) -> None:
                 insert(keys, best, i, -values[i, j], j)
 
 
-@borrowing
+@allocation_free
 def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
     height, width = out.shape
     for first in range(0, width, 192):  # a stretch of `right` that stays in the cache
@@ -84,7 +84,7 @@ def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
                             out[a, b] = cosine(left, a, right, b)
 
 
-@borrowing
+@allocation_free
 def _chosen(queries: np.ndarray, matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     for i in range(rows.shape[0]):
         for j in range(rows.shape[1]):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from derivbench import blas, cpus
+from derivbench.compute import blas, cpus
 from derivbench.search.ranks import Ranking
 from derivbench.search.tally import MAX_THREADS, Request, Tally
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivbench import blas, cpus
+from derivbench.compute import blas, cpus
 from derivbench.search.cosine import cosines
 
 

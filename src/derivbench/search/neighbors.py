@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import blas, cpus, progress
-from derivbench.compiled import borrowing, frozen
-from derivbench.errors import InputError
+from derivbench.compute import blas, cpus
+from derivbench.compute.compiled import allocation_free, frozen
+from derivbench.config.errors import InputError
+from derivbench.io import progress
 from derivbench.search import screen
 from derivbench.search.codes import Coded, Frame, encode
 from derivbench.search.cosine import cosine, insert
@@ -175,7 +176,7 @@ def _scan(
         list(cpus.in_order(work, range(threads), threads))
 
 
-@borrowing
+@allocation_free
 def _visit(
     matrix: np.ndarray,
     a: Lists,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import blas, cpus
-from derivbench.compiled import frozen
+from derivbench.compute import blas, cpus
+from derivbench.compute.compiled import frozen
 from derivbench.search import screen
 from derivbench.search.codes import Coded, Frame, encode
 from derivbench.search.contest import Contest, scratch_for, terms_of, visit

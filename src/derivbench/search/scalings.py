@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus, naming
+from derivbench.compute import cpus
+from derivbench.config import naming
 from derivbench.search import catalogue
 from derivbench.search.cosine import cosines
 from derivbench.search.moments import Moments

@@ -11,8 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compiled import address, borrowing, copy_bytes, float_at, frozen, inlined, prefetch
-from derivbench.memory import aligned
+from derivbench.compute.compiled import (
+    address,
+    allocation_free,
+    copy_bytes,
+    float_at,
+    frozen,
+    inlined,
+    prefetch,
+)
+from derivbench.compute.memory import aligned
 from derivbench.search import simd
 from derivbench.search.codes import Coded, Frame, encode, encode_finely, fetch, frame_of, slack
 from derivbench.search.simd import PANEL, STRIP, int8_bounds, int16_bounds, lowest_bit, reaching
@@ -48,7 +56,7 @@ def room(rows: int) -> Hits:
     return Hits(left, right, upper, floats[:STRIP], floats[STRIP])
 
 
-@borrowing
+@allocation_free
 def passing(
     left: Coded,
     right: Coded,
@@ -181,7 +189,7 @@ def _all_finely(matrix: np.ndarray, rows: np.ndarray, frame: Frame, *, right: bo
     return encode_finely(matrix, rows, slice(0, len(rows)), frame, right=right)
 
 
-@borrowing
+@allocation_free
 def _fill(left: Coded, right: Coded, tile: Tile, hits: Hits, uppers: np.ndarray) -> None:
     for column in range(0, tile.last, PANEL):
         for top in range(0, tile.bottom, STRIP):

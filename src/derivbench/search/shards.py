@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from derivbench import atomic, cpus
-from derivbench.compiled import borrowing
-from derivbench.errors import InputError
+from derivbench.compute import cpus
+from derivbench.compute.compiled import allocation_free
+from derivbench.config.errors import InputError
+from derivbench.io import atomic
 from derivbench.search import neighbors
 from derivbench.search.cosine import insert
 from derivbench.search.neighbors import Neighbors
@@ -104,7 +105,7 @@ def _write(path: Path, size: int, k: int, block: Callable[[slice], np.ndarray]) 
             file.write(block(span).tobytes())
 
 
-@borrowing
+@allocation_free
 def _offer(
     keys: np.ndarray, rows: np.ndarray, at: np.ndarray, new_keys: np.ndarray, new_rows: np.ndarray
 ) -> None:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compiled import borrowing, frozen
-from derivbench.errors import InputError
+from derivbench.compute.compiled import allocation_free, frozen
+from derivbench.config.errors import InputError
 from derivbench.search.cosine import insert
 from derivbench.search.ranks import Ranking
 
@@ -49,7 +49,7 @@ class Tally:
         return Ranking(ranks, *(np.take_along_axis(own, order, 2) for own in (rows, keys)))
 
 
-@borrowing
+@allocation_free
 def _add(
     keys: np.ndarray,
     rows: np.ndarray,

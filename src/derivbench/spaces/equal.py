@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from derivbench import atomic
-from derivbench.errors import InputError
-from derivbench.spaces import tags
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import VectorSettings
+from derivbench.corpora import tags
+from derivbench.io import atomic
 from derivbench.spaces.readers import chunk
 from derivbench.spaces.space import Space
-from derivbench.spaces.spec import Reading
 from derivbench.spaces.store import store
 
 
 def narrow(spaces: Sequence[Space], which: int, folder: Path) -> Space:
     """Store `spaces[which]` with the shared words only, in an order that all of them share."""
-    settings = Reading.parse(
+    settings = VectorSettings.parse(
         {
             "lowercase": any(space.about["settings"]["lowercase"] for space in spaces),
             "tagged": all(space.about["settings"]["tagged"] for space in spaces),
@@ -41,7 +41,7 @@ def narrow(spaces: Sequence[Space], which: int, folder: Path) -> Space:
     return Space(folder)
 
 
-def _shared(spaces: Sequence[Space], settings: Reading) -> tuple[list[str], np.ndarray]:
+def _shared(spaces: Sequence[Space], settings: VectorSettings) -> tuple[list[str], np.ndarray]:
     """Words that every space has, such that no two of them share a row in any space."""
     lead = spaces[0].about["settings"]
     words = spaces[0].words.to_pylist()

@@ -8,19 +8,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from derivbench import limits, unpack
-from derivbench.downloads.cache import checksums
-from derivbench.errors import InputError
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import VectorFormat, VectorSettings
+from derivbench.io import unpack
+from derivbench.io.cache import checksums
+from derivbench.io.text import read_words
 from derivbench.spaces.readers import arrays, binary, fasttext, spacy, text
 from derivbench.spaces.readers.chunk import Chunk
 from derivbench.spaces.space import Space
-from derivbench.spaces.spec import Reading, VectorFormat
 from derivbench.spaces.store import store
-from derivbench.text import read_words
 
 
 def store_file(
-    path: Path, folder: Path, settings: Reading, threads: int, name: str | None = None
+    path: Path, folder: Path, settings: VectorSettings, threads: int, name: str | None = None
 ) -> Space:
     with ThreadPoolExecutor(1) as beside:
         sums = partial(source_checksums, path)
@@ -35,7 +36,7 @@ def source_checksums(path: Path) -> dict[str, str]:
     return checksums(spacy.vocabulary_folder(path) if path.is_dir() else path)
 
 
-def read(path: Path, settings: Reading, threads: int) -> Iterator[Chunk]:
+def read(path: Path, settings: VectorSettings, threads: int) -> Iterator[Chunk]:
     words = read_words(Path(settings.words)) if settings.words else None
     if path.is_dir() or settings.format == "spacy":
         yield from spacy.read(path, words)

@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from derivbench.errors import InputError
-from derivbench.spaces import tags
+from derivbench.config.errors import InputError
+from derivbench.corpora import tags
 
 FORMAT = 1
 

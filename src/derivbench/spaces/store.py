@@ -10,19 +10,21 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
-from derivbench import atomic, cpus, limits, progress, text
-from derivbench.errors import InputError
-from derivbench.spaces import tags
+from derivbench.compute import cpus
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import VectorSettings
+from derivbench.corpora import tags
+from derivbench.io import atomic, progress, text
 from derivbench.spaces.readers.chunk import Chunk
 from derivbench.spaces.space import FORMAT, Space
-from derivbench.spaces.spec import Reading
 from derivbench.spaces.unit import to_unit
 
 
 def store(
     chunks: Iterable[Chunk],
     folder: Path,
-    settings: Reading,
+    settings: VectorSettings,
     source: str,
     checksums: Callable[[], dict[str, str]] = dict,
     threads: int = 1,
@@ -32,7 +34,7 @@ def store(
         draft.mkdir()
         with open(draft / "unit.npy", "wb") as file:
             rows = _Rows(file, settings, source)
-            cpus.behind(file.write, (rows.add(chunk).data for chunk in chunks), threads)
+            cpus.in_background(file.write, (rows.add(chunk).data for chunk in chunks), threads)
             rows.finish()
         np.save(draft / "lengths.npy", np.concatenate(rows.lengths))
         words = pa.array(rows.labels + list(rows.aliases), pa.large_string())
@@ -61,7 +63,7 @@ def store(
 class _Rows:
     """The usable rows of a NumPy file being written. Of equal words, the first usable one wins."""
 
-    def __init__(self, file: IO[bytes], settings: Reading, source: str) -> None:
+    def __init__(self, file: IO[bytes], settings: VectorSettings, source: str) -> None:
         self._file, self._settings, self._source = file, settings, source
         self._seen: set[str] = set()
         self._read = self.dimensions = 0
@@ -129,7 +131,7 @@ class _Rows:
         np.lib.format.write_array_header_1_0(self._file, header)
 
 
-def _groups(space: Space, labels: list[str], settings: Reading) -> np.ndarray:
+def _groups(space: Space, labels: list[str], settings: VectorSettings) -> np.ndarray:
     wanted, source = settings.candidates, space.about["source"]
     groups = np.zeros(len(labels), np.int8)
     if wanted.pos:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from derivbench import cpus
-from derivbench.compiled import frozen, kernel
+from derivbench.compute import cpus
+from derivbench.compute.compiled import frozen, kernel
 
 
 def to_unit(vectors: np.ndarray, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:

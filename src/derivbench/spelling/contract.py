@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.spaces import tags
+from derivbench.config.spelling import Spelling
+from derivbench.corpora import tags
 from derivbench.spaces.space import Space
-from derivbench.spelling.spec import Spelling
 
 
 class Example(NamedTuple):

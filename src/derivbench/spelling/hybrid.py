@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from derivbench.datasets.folds import families
-from derivbench.evaluation.metrics import headline_weights
+from derivbench.datasets.weights import headline_weights
 from derivbench.methods import regression
 from derivbench.spelling import rules
 from derivbench.spelling.contract import Context, Example, Proposals, by_pattern

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from derivbench import cpus, pretrained
+from derivbench.compute import cpus, pretrained
 from derivbench.spelling.contract import Context, Example, Proposals, by_pattern
 
 BATCH = 48

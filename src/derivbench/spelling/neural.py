@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from derivbench import cpus, pretrained
+from derivbench.compute import cpus, pretrained
 from derivbench.spelling import edits
 from derivbench.spelling.contract import Context, Example, Proposals
 from derivbench.spelling.networks import PAD, Lstm, Transformer

@@ -31,8 +31,9 @@ def main(threads: str, log: str) -> int:
     # Snakemake sets these to the rule's threads, which may be more than there are CPUs.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     _load_package()
-    from derivbench import atomic, cpus, progress
-    from derivbench.errors import InputError, explained
+    from derivbench.compute import cpus
+    from derivbench.config.errors import InputError, explained
+    from derivbench.io import atomic, progress
 
     progress.terminal = os.fdopen(os.dup(2), "w", buffering=1, errors="replace")
     with open(log, "w") as file:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from derivbench import bundle, fingerprint, pretrained
-from derivbench.spaces.spec import Encoding
-from derivbench.spelling.spec import NEURAL, PROPOSERS
+from derivbench import bundle
+from derivbench.compute import pretrained
+from derivbench.config.spaces import EncoderSettings
+from derivbench.config.spelling import NEURAL, PROPOSERS
+from derivbench.io import fingerprint
 from derivbench.workflow.stages import Named, Stages
 
 ENVIRONMENT = str(bundle.ROOT / "envs/derivbench.yaml")
@@ -58,7 +60,7 @@ class OptionalStages:
     def embed_settings(self, w: Any) -> Named:
         spec = self.config.spaces[w.space]
         stamp = self.stages.user.stamp(spec.words, spec.encoder)
-        return {"encoding": spec.only(*Encoding.model_fields), "stamp": stamp}
+        return {"encoding": spec.only(*EncoderSettings.model_fields), "stamp": stamp}
 
     def _ranks(self, dataset: str, space: str, model: str) -> str:
         return f"{self.plan.work}/spelling/{dataset}/{space}/{model}.parquet"
@@ -83,9 +85,15 @@ class OptionalStages:
 
     def spelling_input(self, w: Any) -> Named:
         models = dict.fromkeys(self.spelling.models)
-        ranks = [self._ranks(*meeting, model) for meeting in self.plan.meetings for model in models]
+        ranks = [
+            self._ranks(*experiment, model)
+            for experiment in self.plan.experiments
+            for model in models
+        ]
         return self.stages.ranks_input([]) | {"ranks": ranks}
 
     def spelling_settings(self, w: Any) -> Named:
         run = self.plan.description(list(dict.fromkeys(self.spelling.models)), ["none"])
-        return {"description": run.model_dump(include={"meetings", "methods", "scalings", "seed"})}
+        return {
+            "description": run.model_dump(include={"experiments", "methods", "scalings", "seed"})
+        }

@@ -8,13 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from derivbench import bundle, fingerprint, naming
-from derivbench.downloads.spec import Download, presentable
-from derivbench.errors import InputError
+from derivbench import bundle
+from derivbench.config import naming
+from derivbench.config.errors import InputError
+from derivbench.config.locations import Download, presentable
+from derivbench.config.project import Config
+from derivbench.io import fingerprint
 from derivbench.methods.registry import Registry
-from derivbench.results.run import Meeting, Run
+from derivbench.results.run import Experiment, Run
 from derivbench.search import catalogue
-from derivbench.workflow.config import Config
 
 EQUAL = "@equal"
 SHARD_ROWS = 350_000
@@ -34,13 +36,13 @@ class Plan:
         for file in config.rules:
             if not os.path.isfile(file):
                 raise InputError(f"rules: {file}: no such file")
-        self.meetings = config.meetings()
-        if not self.meetings:
+        self.experiments = config.experiments()
+        if not self.experiments:
             raise InputError(
                 f"run: no dataset has a selected space of its language ({self._languages()})"
             )
-        self.spaces = list(dict.fromkeys(space for _, space in self.meetings))
-        self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.meetings))
+        self.spaces = list(dict.fromkeys(space for _, space in self.experiments))
+        self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.experiments))
         self.registry = Registry(config.modules)
         self.registry.refuse_taken(config.predicted)
         self.batches: dict[str, list[str]] = {}
@@ -141,19 +143,19 @@ class Plan:
         self, methods: list[str] | None = None, scalings: list[str] | None = None
     ) -> Run:
         datasets, spaces = self.config.datasets, self.config.spaces
-        meetings = [
-            Meeting(
+        experiments = [
+            Experiment(
                 dataset=d,
                 space=s,
                 note=spaces[s].note,
                 cite=[text for text in (datasets[d].cite, spaces[s].cite) if text],
                 **datasets[d].only("language", "edition_of", "rating", "breakdown"),
             )
-            for d, s in self.meetings
+            for d, s in self.experiments
         ]
         methods = methods or self.run.methods
         return Run(
-            meetings=meetings,
+            experiments=experiments,
             methods=methods,
             scalings=scalings or self.run.scalings,
             seed=self.run.seed,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from derivbench import bundle
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 if TYPE_CHECKING:
     from derivbench.workflow.plan import Plan

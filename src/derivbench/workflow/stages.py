@@ -6,12 +6,12 @@ A stage gets only the settings that affect it, so that a change reruns no other.
 from pathlib import Path
 from typing import Any
 
-from derivbench.datasets.spec import Listing
-from derivbench.downloads.spec import Download
+from derivbench.config.datasets import PairSettings
+from derivbench.config.locations import Download
+from derivbench.config.spaces import SpaceSpec, TrainingSettings, VectorSettings
 from derivbench.methods.registry import code_of
 from derivbench.results.run import PAGE, where
 from derivbench.search import catalogue
-from derivbench.spaces.spec import Reading, SpaceSpec, Training
 from derivbench.workflow.plan import EQUAL, Plan, shard_count
 from derivbench.workflow.wiring import UserFiles, rows
 
@@ -20,7 +20,7 @@ Named = dict[str, Any]
 
 def reading_of(spec: SpaceSpec) -> Named:
     if spec.vectors is not None:
-        return spec.only(*Reading.model_fields)
+        return spec.only(*VectorSettings.model_fields)
     made = {"format": "binary"} if spec.corpus else {}
     tagged = {"tagged": True} if spec.tokens == "lemma_POS" else {}
     return spec.only("lowercase", "tagged", "joiner", "candidates") | made | tagged
@@ -49,7 +49,9 @@ class Stages:
     def corpus_settings(self, w: Any) -> Named:
         spec = self.config.spaces[w.space]
         return {
-            "spec": spec.only(*Training.model_fields, "language", "member", "lowercase", "tagged"),
+            "spec": spec.only(
+                *TrainingSettings.model_fields, "language", "member", "lowercase", "tagged"
+            ),
             "download": self._download("spaces", w.space),
             "stamp": self.user.stamp(spec.corpus),
         }
@@ -91,7 +93,7 @@ class Stages:
         spec = self.config.datasets[w.dataset]
         return {
             "name": f"{w.dataset} in {w.space}",
-            "listing": spec.only(*Listing.model_fields),
+            "listing": spec.only(*PairSettings.model_fields),
             "folding": self.plan.run.only("folds", "seed"),
             "download": self._download("datasets", w.dataset),
             "embedded": ""
@@ -168,10 +170,12 @@ class Stages:
     def ranks_input(self, batches: Any) -> Named:
         plan = self.plan
         return {
-            "spaces": [plan.folder(space) for _, space in plan.meetings],
-            "pairs": [self.pairs(*meeting) for meeting in plan.meetings],
+            "spaces": [plan.folder(space) for _, space in plan.experiments],
+            "pairs": [self.pairs(*experiment) for experiment in plan.experiments],
             "ranks": [
-                f"{plan.work}/ranks/{d}/{s}/{b}.parquet" for d, s in plan.meetings for b in batches
+                f"{plan.work}/ranks/{d}/{s}/{b}.parquet"
+                for d, s in plan.experiments
+                for b in batches
             ],
         }
 
@@ -180,7 +184,9 @@ class Stages:
 
     def sweep_settings(self, w: Any) -> Named:
         run = self.plan.description(self.plan.methods("sweep"), self.plan.scalings("sweep"))
-        return {"description": run.model_dump(include={"meetings", "methods", "scalings", "seed"})}
+        return {
+            "description": run.model_dump(include={"experiments", "methods", "scalings", "seed"})
+        }
 
     @property
     def targets(self) -> set[str]:
@@ -193,7 +199,7 @@ class Stages:
 
     def figures(self) -> list[str]:
         kinds = ("methods", "recall", "patterns")
-        names = [f"{kind}/{d}/{s}" for kind in kinds for d, s in self.plan.meetings]
+        names = [f"{kind}/{d}/{s}" for kind in kinds for d, s in self.plan.experiments]
         return names + [f"hubness/{space}" for space in self.plan.spaces]
 
     def report_settings(self, w: Any) -> Named:

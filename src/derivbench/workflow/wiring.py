@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from derivbench import fingerprint, unpack
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
+from derivbench.io import fingerprint, unpack
 
 SMALL_BYTES = 1 << 24
 

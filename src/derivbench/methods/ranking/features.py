@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus
+from derivbench.compute import cpus
 from derivbench.methods.ranking.classifiers import Classifiers, PatternClassifiers
 from derivbench.methods.ranking.maps import Map
 from derivbench.methods.ranking.views import normalised

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from derivbench import limits
-from derivbench.errors import InputError
+from derivbench.config import limits
+from derivbench.config.errors import InputError
 from derivbench.spaces.readers.chunk import BYTES, Chunk, check_matrix, from_matrix, spans
 
 

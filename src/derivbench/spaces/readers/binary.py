@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from derivbench import atomic, limits
-from derivbench.compiled import address, copy_bytes, kernel
-from derivbench.errors import InputError
+from derivbench.compute.compiled import address, copy_bytes, kernel
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.io import atomic
 from derivbench.spaces.readers.chunk import BYTES, Chunk, check_count
 from derivbench.spaces.readers.text import HEADER
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus, limits
-from derivbench.errors import InputError
+from derivbench.compute import cpus
+from derivbench.config import limits
+from derivbench.config.errors import InputError
 
 BYTES = 4 << 20
 

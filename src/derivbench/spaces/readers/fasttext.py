@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from derivbench import limits
-from derivbench.errors import InputError
+from derivbench.config import limits
+from derivbench.config.errors import InputError
 from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import BYTES, Chunk, spans
 

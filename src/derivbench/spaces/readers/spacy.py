@@ -9,8 +9,8 @@ import mmh3
 import msgpack
 import numpy as np
 
-from derivbench.compiled import kernel
-from derivbench.errors import InputError
+from derivbench.compute.compiled import kernel
+from derivbench.config.errors import InputError
 from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import Chunk, check_matrix, from_matrix, spans
 

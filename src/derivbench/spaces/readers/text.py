@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench import cpus, limits
-from derivbench.compiled import frozen, kernel
-from derivbench.errors import InputError
+from derivbench.compute import cpus
+from derivbench.compute.compiled import frozen, kernel
+from derivbench.config import limits
+from derivbench.config.errors import InputError
 from derivbench.spaces.readers.chunk import BYTES, Chunk, check_count
 
 HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*\n")

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from derivbench import cpus
-from derivbench.compiled import address, kernel, prefetch
-from derivbench.spaces.spec import Training
+from derivbench.compute import cpus
+from derivbench.compute.compiled import address, kernel, prefetch
+from derivbench.config.spaces import TrainingSettings
 from derivbench.spaces.training.lexicon import BREAK, Lexicon, frequent_words
 
 BATCH = 1 << 27  # tokens counted at once, at least
@@ -16,7 +16,7 @@ PIECE = 1 << 19  # counts that one thread makes at a time
 
 
 def count(
-    blocks: Callable[[], Iterable[str]], settings: Training, threads: int
+    blocks: Callable[[], Iterable[str]], settings: TrainingSettings, threads: int
 ) -> tuple[list[str], csr_array]:
     """The words by falling frequency, and how often each context stands in each one's window.
 

@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from derivbench import atomic, cpus, pretrained, progress
-from derivbench.errors import InputError
-from derivbench.spaces.spec import Encoding
+from derivbench.compute import cpus, pretrained
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import EncoderSettings
+from derivbench.io import atomic, progress
 
 TOKENS = 1024  # in one batch on a CPU
 STRETCH = 16_384  # words sorted by length together
 LONGEST = 64
 
 
-def write(words: Sequence[str], settings: Encoding, target: Path, threads: int) -> None:
+def write(words: Sequence[str], settings: EncoderSettings, target: Path, threads: int) -> None:
     schema = pa.schema({"word": pa.string(), "vector": pa.list_(pa.float32())})
     with atomic.replacing(target) as draft, pq.ParquetWriter(draft, schema) as writer:
         for own, vectors in embed(words, settings, threads):
@@ -25,7 +26,7 @@ def write(words: Sequence[str], settings: Encoding, target: Path, threads: int) 
 
 
 def embed(
-    words: Sequence[str], settings: Encoding, threads: int
+    words: Sequence[str], settings: EncoderSettings, threads: int
 ) -> Iterator[tuple[list[str], np.ndarray]]:
     """A word that is nothing but unknown tokens gets a zero vector, which the store drops."""
     tokenizer, model = pretrained.load("AutoModel", str(settings.encoder), settings.revision)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from derivbench import cpus
-from derivbench.compiled import borrowing, inlined, kernel
+from derivbench.compute import cpus
+from derivbench.compute.compiled import allocation_free, inlined, kernel
 
 BREAK = -1  # stands for the end of a line
 _SPACE = np.array([chr(byte).isspace() and byte < 128 for byte in range(256)], np.uint8)
@@ -117,7 +117,7 @@ def _slot(table: _Table, eights: np.ndarray, start: np.uint64, length: np.uint64
     return slot
 
 
-@borrowing
+@allocation_free
 def _fill(table: _Table, tokens: _Tokens) -> int:
     count = 0
     for token in range(len(tokens.edges)):
@@ -133,7 +133,7 @@ def _fill(table: _Table, tokens: _Tokens) -> int:
     return count
 
 
-@borrowing
+@allocation_free
 def _look_up(table: _Table, tokens: _Tokens, numbers: np.ndarray) -> int:
     count = np.uint64(0)
     for token in range(len(tokens.edges)):

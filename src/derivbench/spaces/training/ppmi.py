@@ -6,15 +6,15 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, svds
 
-from derivbench.errors import InputError
-from derivbench.spaces.spec import Training
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import TrainingSettings
 from derivbench.spaces.training.counting import count
 
 SMOOTHING = 0.75
 
 
 def train(
-    blocks: Callable[[], Iterable[str]], settings: Training, threads: int
+    blocks: Callable[[], Iterable[str]], settings: TrainingSettings, threads: int
 ) -> tuple[list[str], np.ndarray]:
     words, matrix = count(blocks, settings, threads)
     if min(matrix.shape) <= settings.dimensions:
@@ -39,7 +39,7 @@ def _weigh(matrix: csr_array) -> None:
         raise InputError("the corpus has no two words on one line; check `corpus_format`")
 
 
-def _reduce(matrix: csr_array, settings: Training) -> np.ndarray:
+def _reduce(matrix: csr_array, settings: TrainingSettings) -> np.ndarray:
     """U times the root of the singular values. The start is seeded, so it is repeatable."""
     forward = matrix.astype(np.float32)
     backward = forward.T.tocsr()

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from derivbench import blas, progress
-from derivbench.errors import InputError
-from derivbench.memory import aligned
+from derivbench.compute import blas
+from derivbench.compute.memory import aligned
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import SpaceSpec
+from derivbench.corpora import reading as corpora
+from derivbench.io import progress
 from derivbench.spaces.readers import binary
-from derivbench.spaces.spec import SpaceSpec
-from derivbench.spaces.training import corpora
 
 
 def train(corpus: Path, spec: SpaceSpec, target: Path, threads: int) -> None:

@@ -7,9 +7,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from derivbench import atomic
-from derivbench.downloads import cache
-from derivbench.downloads.spec import Download
+from derivbench.config.locations import Download
+from derivbench.io import atomic, cache
 
 
 def run(receipt: Path, location: dict[str, Any], threads: int) -> None:

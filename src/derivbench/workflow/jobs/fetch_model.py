@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from derivbench import atomic, pretrained
+from derivbench.compute import pretrained
+from derivbench.io import atomic
 
 
 def run(receipt: Path, kind: str, name: str, revision: str | None, threads: int) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from derivbench import bundle
+from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.datasets.files import export_folds, write_filtered
 from derivbench.datasets.reading import read_pairs
-from derivbench.datasets.spec import Folding, Listing
-from derivbench.downloads import cache
+from derivbench.io import cache
 from derivbench.spaces.space import Space
 
 
@@ -24,7 +24,7 @@ def run(
     threads: int,
 ) -> None:
     path = cache.resolve(source or [bundle.ROOT / "resources" / embedded], download)
-    settings = Listing.parse(listing)
+    settings = PairSettings.parse(listing)
     listed = read_pairs(path, settings)
-    write_filtered(listed, path, Space(space), settings, Folding.parse(folding), name, pairs)
+    write_filtered(listed, path, Space(space), settings, FoldSettings.parse(folding), name, pairs)
     export_folds(pairs, folds)

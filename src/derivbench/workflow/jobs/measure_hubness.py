@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from derivbench import atomic
+from derivbench.io import atomic
 from derivbench.search import hubness, shards
 from derivbench.search.scalings import scaling
 from derivbench.spaces.space import Space

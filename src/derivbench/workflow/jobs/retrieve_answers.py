@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from derivbench import progress
 from derivbench.evaluation import records, training
+from derivbench.io import progress
 from derivbench.methods.contract import Vectors
 from derivbench.methods.registry import Registry
 from derivbench.search import shards

@@ -5,11 +5,11 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from derivbench.config.spelling import Spelling
 from derivbench.evaluation import records
+from derivbench.evaluation import spelling as track
 from derivbench.spaces.space import Space
-from derivbench.spelling import track
 from derivbench.spelling.contract import Context, Lexicon
-from derivbench.spelling.spec import Spelling
 
 
 def run(

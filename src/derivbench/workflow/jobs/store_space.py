@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from derivbench.downloads import cache
+from derivbench.config.spaces import VectorSettings
+from derivbench.io import cache
 from derivbench.spaces.reading import store_file
-from derivbench.spaces.spec import Reading
 
 
 def run(
@@ -18,5 +18,7 @@ def run(
     threads: int,
 ) -> None:
     path = cache.resolve(source, download)
-    store_file(path, space, Reading.parse(reading), threads, space.name if path.is_dir() else None)
+    store_file(
+        path, space, VectorSettings.parse(reading), threads, space.name if path.is_dir() else None
+    )
     (space / "recipe.txt").write_text(recipe)  # tells `predict` whether the space is current

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from derivbench.results import spelling as tables
 from derivbench.results.run import Run
 from derivbench.results.tabulate import Files
-from derivbench.spelling import tables
 
 
 def run(

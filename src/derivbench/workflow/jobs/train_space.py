@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from derivbench.downloads import cache
-from derivbench.spaces.spec import SpaceSpec
+from derivbench.config.spaces import SpaceSpec
+from derivbench.io import cache
 from derivbench.spaces.training.train import train
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,7 +48,7 @@ def in_order(
             pool.shutdown(cancel_futures=True)
 
 
-def behind(work: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
+def in_background(work: Callable[[Item], object], items: Iterable[Item], threads: int) -> None:
     """Work on one item after the other; given a second thread, while the next ones are made."""
     with ThreadPoolExecutor(1) as pool:
         running: deque[Future[object]] = deque()

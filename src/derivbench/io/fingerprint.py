@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from derivbench([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 

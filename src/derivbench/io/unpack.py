@@ -13,8 +13,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any
 
-from derivbench import progress
-from derivbench.errors import InputError, unknown
+from derivbench.config.errors import InputError, unknown
+from derivbench.io import progress
 
 _CODECS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from derivbench.errors import unknown
+from derivbench.config.errors import unknown
 
 
 def resolve(kind: str, name: str, templates: Iterable[str]) -> tuple[str, int | None]:

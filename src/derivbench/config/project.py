@@ -8,14 +8,15 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from derivbench import bundle, limits
-from derivbench.datasets.spec import DatasetSpec, Folding
-from derivbench.errors import InputError, unknown
-from derivbench.methods.registry import STUDY
-from derivbench.settings import Name, Settings
-from derivbench.spaces.spec import SpaceSpec
-from derivbench.spelling.spec import Spelling
+from derivbench import bundle
+from derivbench.config import limits
+from derivbench.config.datasets import DatasetSpec, FoldSettings
+from derivbench.config.errors import InputError, unknown
+from derivbench.config.settings import Name, Settings
+from derivbench.config.spaces import SpaceSpec
+from derivbench.config.spelling import Spelling
 
+STUDY = ["baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5"]
 FILES = ("config/config.yaml", "config.yaml")
 """Looked for in the working folder; the first one found is used."""
 
@@ -29,7 +30,7 @@ Names = Annotated[
 ]
 
 
-class Selection(Folding):
+class Selection(FoldSettings):
     spaces: Names = ["de_core_news_lg", "en_core_web_lg"]
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
     methods: Names = [*STUDY, "ridge", "ranker"]
@@ -81,7 +82,7 @@ class Config(Settings):
                     raise InputError(f"{key}: {unknown(kind, name, known)}")
         return self
 
-    def meetings(self) -> list[tuple[str, str]]:
+    def experiments(self) -> list[tuple[str, str]]:
         """Each selected dataset with each selected space of its language."""
         return [
             (dataset, space)

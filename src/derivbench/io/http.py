@@ -5,7 +5,8 @@ from pathlib import Path
 import requests
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
-from derivbench import limits, progress
+from derivbench.config import limits
+from derivbench.io import progress
 
 
 class UnavailableError(Exception):

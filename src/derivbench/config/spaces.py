@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from derivbench import limits
-from derivbench.downloads.spec import Location
-from derivbench.errors import InputError
-from derivbench.settings import Language, LocalPath, Name, Settings
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.config.locations import Location
+from derivbench.config.settings import Language, LocalPath, Name, Settings
 
 VectorFormat = Literal["text", "binary", "fasttext", "spacy", "numpy", "parquet", "gensim"]
 CorpusFormat = Literal["text", "leipzig", "conllu", "vertical"]
@@ -21,7 +21,7 @@ class Candidates(Settings):
     pos: bool = Field(False, description="Only words with the derived word's part of speech.")
 
 
-class Reading(Settings):
+class VectorSettings(Settings):
     """How vectors are read and stored."""
 
     format: VectorFormat | None = Field(None, description="Recognised by itself, except gensim.")
@@ -35,7 +35,7 @@ class Reading(Settings):
     candidates: Candidates = Candidates()
 
 
-class Training(Settings):
+class TrainingSettings(Settings):
     """How vectors are trained from a corpus."""
 
     model: Literal["word2vec", "fasttext", "ppmi-svd"] = "word2vec"
@@ -59,7 +59,7 @@ class Training(Settings):
     repeatable: bool = Field(False, description="Train with gensim on one thread.")
 
 
-class Encoding(Settings):
+class EncoderSettings(Settings):
     """How a Transformer embeds a vocabulary."""
 
     encoder: str | None = Field(None, description="A Hugging Face model, by name or folder.")
@@ -69,7 +69,7 @@ class Encoding(Settings):
     pooling: Literal["mean", "first", "last", "cls"] = "mean"
 
 
-class SpaceSpec(Reading, Training, Encoding):
+class SpaceSpec(VectorSettings, TrainingSettings, EncoderSettings):
     """A space. Give one of `vectors`, `corpus` and `encoder`."""
 
     language: Language
@@ -83,7 +83,7 @@ class SpaceSpec(Reading, Training, Encoding):
     def _one_origin(self) -> Self:
         if [self.vectors, self.corpus, self.encoder].count(None) != 2:
             raise InputError("give exactly one of `vectors`, `corpus` and `encoder`")
-        for origin, group in (("corpus", Training), ("encoder", Encoding)):
+        for origin, group in (("corpus", TrainingSettings), ("encoder", EncoderSettings)):
             idle = self.only(*group.model_fields)
             if idle and getattr(self, origin) is None:
                 raise InputError(f"`{next(iter(idle))}` applies only to a space with `{origin}`")

@@ -1,6 +1,6 @@
 """Sizes past which input is refused. docs/spaces.md and docs/datasets.md state them."""
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 DIMENSIONS = 16_384
 ROWS = 50_000_000

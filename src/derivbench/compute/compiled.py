@@ -11,7 +11,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
-from derivbench import fingerprint
+from derivbench.io import fingerprint
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -19,7 +19,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     return _compile(function)
 
 
-def borrowing(function: Callable[..., Any]) -> Any:
+def allocation_free(function: Callable[..., Any]) -> Any:
     """A kernel that allocates nothing, and so can skip counting references in its inner loops."""
     return _compile(function, _nrt=False)
 

@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
 
 
 def require(purpose: str) -> None:

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from derivbench.errors import InputError, unknown
+from derivbench.config.errors import InputError, unknown
 
 
 def plain_name(name: str) -> str:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from derivbench import fingerprint
-from derivbench.downloads.http import UnavailableError, download
-from derivbench.downloads.spec import Source
+from derivbench.config.locations import Source
+from derivbench.io import fingerprint
+from derivbench.io.http import UnavailableError, download
 
 
 def deliver(source: Source, names: list[str], folder: Path) -> Iterator[Path]:

@@ -10,15 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from derivbench import blas, pretrained, progress
+from derivbench.compute import blas, pretrained
+from derivbench.config.spelling import NEURAL
+from derivbench.corpora import tags
 from derivbench.evaluation.records import SCHEMA
 from derivbench.evaluation.retrieval import TOP
 from derivbench.evaluation.training import Items, items_of
-from derivbench.spaces import tags
+from derivbench.io import progress
 from derivbench.spaces.space import Space
 from derivbench.spelling import hybrid, ngram, rules
 from derivbench.spelling.contract import Context, Example, Lexicon, Proposals, Speller
-from derivbench.spelling.spec import NEURAL
 
 
 def speller(name: str) -> Speller:

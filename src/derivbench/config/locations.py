@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from derivbench.errors import InputError
-from derivbench.settings import Settings
+from derivbench.config.errors import InputError
+from derivbench.config.settings import Settings
 
 _KINDS = ("path", "url", "huggingface", "conda")
 

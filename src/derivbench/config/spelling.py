@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from derivbench.settings import Settings
+from derivbench.config.settings import Settings
 
 Model = Literal["rules", "ngram", "lstm", "transformer", "pretrained", "hybrid"]
 PROPOSERS = ("rules", "ngram", "lstm", "transformer")

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from derivbench import atomic
+from derivbench.evaluation import spelling as track
 from derivbench.evaluation.training import items_of
+from derivbench.io import atomic
 from derivbench.results import grids, markup, scores, significance
 from derivbench.results.run import Run
 from derivbench.results.tabulate import Files, outcomes_of, write_predictions, write_tsv
 from derivbench.spaces.space import Space
-from derivbench.spelling import rules, track
+from derivbench.spelling import rules
 from derivbench.spelling.contract import Lexicon, by_pattern
 
 
@@ -33,7 +34,10 @@ def write(run: Run, files: Sequence[Files], out: Path) -> None:
         labels = dict(
             zip(items.pattern.tolist(), outcome.listed["pattern"][items.pair], strict=True)
         )
-        lexicon, label = Lexicon(space), run.label(outcome.meeting.dataset, outcome.meeting.space)
+        lexicon, label = (
+            Lexicon(space),
+            run.label(outcome.experiment.dataset, outcome.experiment.space),
+        )
         for pattern, examples_of_it in by_pattern(examples).items():
             book = [
                 r for own in rules.induce(examples_of_it, lexicon).values() for r in own.values()

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from derivbench.downloads.spec import Location
-from derivbench.settings import Language, Settings
+from derivbench.config.locations import Location
+from derivbench.config.settings import Language, Settings
 
 
 class Columns(Settings):
@@ -18,7 +18,7 @@ class Columns(Settings):
     derived_pos: PositiveInt | str | None = None
 
 
-class Listing(Settings):
+class PairSettings(Settings):
     """How a pair list is read."""
 
     format: Literal["table", "folder", "analogy", "morphynet"] | None = Field(
@@ -37,7 +37,7 @@ class Listing(Settings):
     breakdown: list[str] = Field([], description="Columns to break the scores down by.")
 
 
-class DatasetSpec(Listing):
+class DatasetSpec(PairSettings):
     language: Language
     pairs: Location
     edition_of: str | None = Field(None, description="The original that this list imitates.")
@@ -45,6 +45,6 @@ class DatasetSpec(Listing):
     cite: str = ""
 
 
-class Folding(Settings):
+class FoldSettings(Settings):
     folds: int = Field(10, ge=2, le=1000, description="Folds of the cross-validation.")
     seed: int = Field(0, ge=0, description="Decides the folds and the resampling.")

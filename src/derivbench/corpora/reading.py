@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from derivbench import limits, unpack
-from derivbench.errors import InputError
-from derivbench.spaces import tags
-from derivbench.spaces.spec import CorpusFormat, SpaceSpec
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.config.spaces import CorpusFormat, SpaceSpec
+from derivbench.corpora import tags
+from derivbench.io import unpack
 
 BLOCK = 1 << 22
 _PREFIXING = {"de", "nl", "af", "lb", "gsw", "hu"}  # English writes "give up", not "upgive"

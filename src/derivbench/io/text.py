@@ -3,8 +3,9 @@
 import unicodedata
 from pathlib import Path
 
-from derivbench import limits, unpack
-from derivbench.errors import InputError
+from derivbench.config import limits
+from derivbench.config.errors import InputError
+from derivbench.io import unpack
 
 
 def read_bytes(path: Path, member: str | None = None) -> bytes:

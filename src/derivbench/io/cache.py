@@ -11,9 +11,9 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from derivbench import atomic, fingerprint, progress
-from derivbench.downloads.spec import Download
-from derivbench.errors import InputError
+from derivbench.config.errors import InputError
+from derivbench.config.locations import Download
+from derivbench.io import atomic, fingerprint, progress
 
 
 def root() -> Path:
@@ -65,8 +65,8 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _fill(draft: Path, wanted: Download, damaged: Path | None) -> None:
-    from derivbench.downloads.http import UnavailableError
-    from derivbench.downloads.sources import deliver
+    from derivbench.io.http import UnavailableError
+    from derivbench.io.sources import deliver
 
     missing = [name for name, digest in wanted.files.items() if not _mirrored(draft / name, digest)]
     failures = []

@@ -1,0 +1,1 @@
+"""Threads, BLAS, Numba and PyTorch."""

@@ -1,0 +1,1 @@
+"""From raw or tagged text to lines of tokens."""

@@ -1,1 +1,0 @@
-"""Getting files from the network into a shared cache."""

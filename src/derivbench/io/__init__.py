@@ -1,0 +1,1 @@
+"""Files: downloads, archives, text, checksums, atomic writes, and progress on the terminal."""
