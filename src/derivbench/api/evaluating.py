@@ -110,7 +110,7 @@ def evaluate(
 def write_report(results: Results) -> None:
     from derivbench.results import report  # Matplotlib is slow to import
 
-    report.write(results, {})
+    report.write(results, {}, results.folder)
 
 
 class _Scorer:

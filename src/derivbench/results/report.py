@@ -18,8 +18,8 @@ from derivbench.results.verdicts import Verdicts
 MOST_DROPPED = 300  # listed for each dataset; dropped.parquet has them all
 
 
-def write(results: Results, extras: dict[str, Path]) -> None:
-    """`extras` are the tables of the targets `sweep` and `spelling`, where they were run."""
+def write(results: Results, extras: dict[str, Path], out: Path) -> None:
+    """Write everything under `out`. `extras` are the optional tables that were made, by name."""
     run, verdicts = results.run, Verdicts(results.significance)
     optional = {name: read_tsv(path) for name, path in extras.items()}
     main = grids.main(results.scores, verdicts, run)
@@ -34,10 +34,10 @@ def write(results: Results, extras: dict[str, Path]) -> None:
         "dropped",
     ):
         sheets[name] = getattr(results, name)
-    workbook.write(sheets | optional, results.folder / "tables/tables.xlsx")
+    workbook.write(sheets | optional, out / "tables/tables.xlsx")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell such labels right
-        drawn = figures.write(results, optional.get("sweep"), results.folder / "figures")
+        drawn = figures.write(results, optional.get("sweep"), out / "figures")
     environment = Environment(
         loader=FileSystemLoader(PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -60,7 +60,7 @@ def write(results: Results, extras: dict[str, Path]) -> None:
         ),
         citations=[published.STUDY, *dict.fromkeys(c for m in run.experiments for c in m.cite)],
     )
-    atomic.write_text(results.folder / "report.html", page)
+    atomic.write_text(out / "report.html", page)
 
 
 def _card(results: Results, verdicts: Verdicts, experiment: Experiment) -> dict[str, Any]:

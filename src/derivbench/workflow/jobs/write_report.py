@@ -16,4 +16,4 @@ def run(pairs: list[Path], page: Path, threads: int, **others: object) -> None:
     current = {
         file.stem: file for file in extras if file.exists() and file.stat().st_mtime_ns >= made
     }
-    report.write(Results(page.parent), current)
+    report.write(Results(page.parent), current, page.parent)
