@@ -29,6 +29,7 @@ class VectorSettings(Settings):
     words: LocalPath | None = Field(
         None, description="The word list of a NumPy, floret or encoder space."
     )
+    counts: LocalPath | None = Field(None, description="A file of words and their corpus counts.")
     lowercase: bool = Field(False, description="Fold the space's and the pairs' words.")
     tagged: bool = Field(False, description="Tokens are lemma_POS.")
     joiner: str | None = Field(None, description="What stands for a space inside a phrase.")

@@ -37,6 +37,8 @@ def narrow(spaces: Sequence[Space], which: int, folder: Path) -> Space:
         for span in chunk.spans(*stored.shape):
             stored[span] = unit[kept[span]]
         np.save(draft / "lengths.npy", own.geometry.lengths[kept])
+        if own.geometry.counts is not None:
+            np.save(draft / "counts.npy", own.geometry.counts[kept])
         np.save(draft / "groups.npy", np.where(groups.min(axis=0) < 0, -1, groups.max(axis=0)))
     return Space(folder)
 

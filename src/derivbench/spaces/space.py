@@ -2,7 +2,10 @@
 
 The folder holds `unit.npy` (float32 rows at unit length), `lengths.npy`, `groups.npy`,
 `words.arrow` and `space.json`. The word table starts with one word for each row, in row order;
-further words that share a row follow.
+further words that share a row follow. `counts.npy` is there if the corpus counts are known.
+
+A space with other candidates is a folder with its own `groups.npy`, whose `vectors.json` says
+where the rest lies.
 """
 
 import json
@@ -30,6 +33,8 @@ class Geometry:
     lengths: np.ndarray
     groups: np.ndarray
     """Rows compete with the rows of their own group. Group -1 are not candidates."""
+    counts: np.ndarray | None = None
+    """How often each row's words occur in the corpus, where that is known; 0 for unlisted ones."""
 
     def candidate_sets(self) -> dict[int, np.ndarray]:
         present = np.flatnonzero(np.bincount(self.groups + 1)[1:])
@@ -40,13 +45,15 @@ class Space:
     def __init__(self, folder: str | Path) -> None:
         self.folder = folder = Path(folder)
         try:
-            self.about: dict[str, Any] = json.loads((folder / "space.json").read_bytes())
-            arrays = (
-                np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-                for name in ("unit", "lengths", "groups")
+            stored = vectors_folder(folder)
+            self.about: dict[str, Any] = json.loads((stored / "space.json").read_bytes())
+            self.geometry = Geometry(
+                unit=_mapped(stored / "unit.npy"),
+                lengths=_mapped(stored / "lengths.npy"),
+                groups=_mapped(folder / "groups.npy"),
+                counts=_mapped(stored / "counts.npy") if (stored / "counts.npy").exists() else None,
             )
-            self.geometry = Geometry(*arrays)
-            table = pa.ipc.open_file(pa.memory_map(str(folder / "words.arrow"))).read_all()
+            table = pa.ipc.open_file(pa.memory_map(str(stored / "words.arrow"))).read_all()
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"{folder} is damaged ({error}); delete it and run again") from None
         if self.about["format"] > FORMAT:
@@ -97,6 +104,16 @@ class Space:
 
         rows = (look(*a) if look(*a) >= 0 else look(*b) for a, b in zip(given, whole, strict=True))
         return np.fromiter(rows, np.int32, len(words))
+
+
+def vectors_folder(space: Path) -> Path:
+    """Where a space's vectors lie: in its own folder, unless it only chose other candidates."""
+    reference = space / "vectors.json"
+    return space / json.loads(reference.read_bytes()) if reference.exists() else space
+
+
+def _mapped(file: Path) -> np.ndarray:
+    return np.asarray(np.load(file, mmap_mode="r"))
 
 
 def _numbers(array: pa.Array) -> np.ndarray:

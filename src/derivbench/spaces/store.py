@@ -15,7 +15,8 @@ from derivbench.config import limits
 from derivbench.config.errors import InputError
 from derivbench.config.spaces import VectorSettings
 from derivbench.corpora import tags
-from derivbench.io import atomic, progress, text
+from derivbench.io import atomic, progress
+from derivbench.spaces import candidates, counts
 from derivbench.spaces.readers.chunk import Chunk
 from derivbench.spaces.space import FORMAT, Space
 from derivbench.spaces.unit import to_unit
@@ -54,7 +55,9 @@ def store(
         }
         (draft / "space.json").write_text(json.dumps(about, indent=1))
         np.save(draft / "groups.npy", np.zeros(len(rows.labels), np.int8))
-        np.save(draft / "groups.npy", _groups(Space(draft), rows.labels, settings))
+        np.save(draft / "groups.npy", candidates.groups_of(Space(draft), settings.candidates))
+        if settings.counts:
+            np.save(draft / "counts.npy", counts.by_row(Space(draft), Path(settings.counts)))
     if dropped := ", ".join(f"{n:,} ({reason})" for reason, n in about["dropped"].items()):
         progress.say(f"{source}: kept {about['rows']:,} rows, and dropped {dropped}")
     return Space(folder)
@@ -129,24 +132,3 @@ class _Rows:
         shape = (len(self.labels), self.dimensions)
         header = {"descr": "<f4", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(self._file, header)
-
-
-def _groups(space: Space, labels: list[str], settings: VectorSettings) -> np.ndarray:
-    wanted, source = settings.candidates, space.about["source"]
-    groups = np.zeros(len(labels), np.int8)
-    if wanted.pos:
-        if not settings.tagged:
-            raise InputError(f"{source}: candidates by part of speech need `tagged: true`")
-        groups[:] = [tags.word_class(tags.split(label)[1]) for label in labels]
-    if wanted.first:
-        groups[wanted.first :] = -1
-    if wanted.words:
-        words = text.read_words(Path(wanted.words))
-        listed = np.isin(np.arange(len(labels)), space.find(words))
-        if settings.tagged:  # a bare lemma admits all its parts of speech
-            lemmas = {word.lower() if settings.lowercase else word for word in words}
-            listed |= [tags.split(label)[0] in lemmas for label in labels]
-        groups[~listed] = -1
-    if (groups >= 0).sum() < 2:
-        raise InputError(f"{source}: the `candidates` setting leaves fewer than two rows")
-    return groups
