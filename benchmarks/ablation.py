@@ -65,7 +65,7 @@ def recall(name, space, pairs):
         training.items_of(pairs),
     )
     folds = training.train(Vectors(space.geometry, table), items, methods, 0, THREADS)
-    searcher = Searcher(space.geometry, table, [scalings.scaling("ls15")], THREADS)
+    searcher = Searcher(space.geometry, table, [scalings.Scalings()["ls15"]], THREADS)
     ranks = pa.concat_tables(records.ranked(space, searcher, pairs, items, folds, {})).to_pandas()
     weights = pd.Series(headline_weights(items.pattern), items.pair)
     hits = (ranks["rank"] <= 5) * np.asarray(weights[ranks["pair"]])

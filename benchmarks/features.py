@@ -19,13 +19,13 @@ from interfaces import NAMES, Project, generated, words_of
 import harness
 from derivbench.config.project import STUDY
 from derivbench.methods.registry import Registry
-from derivbench.search.catalogue import SCALINGS
+from derivbench.search.scalings import Scalings
 from derivbench.spaces.readers import binary, spacy
 from harness import header, row
 
 ALL = ",".join(STUDY), "none,ls15"
 CHOICES = [(name.replace("<k>", "5"), "none") for name in Registry().methods]
-CHOICES += [("bestadd5", name.replace("<k>", "15")) for name in list(SCALINGS)[1:]]
+CHOICES += [("bestadd5", name.replace("<k>", "15")) for name in list(Scalings().summaries)[1:]]
 
 
 def seconds(values):

@@ -15,7 +15,8 @@ import pandas as pd
 
 from derivbench.compute import cpus
 from derivbench.compute.compiled import frozen
-from derivbench.search import neighbors, screen
+from derivbench.search import neighbors
+from derivbench.search._kernel import screen
 from derivbench.spaces.space import Space
 from derivbench.spaces.unit import to_unit
 

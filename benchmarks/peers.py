@@ -24,7 +24,8 @@ from derivbench.corpora import reading as corpora
 from derivbench.evaluation import training
 from derivbench.methods.contract import Vectors
 from derivbench.methods.registry import Registry
-from derivbench.search import scalings, screen, shards
+from derivbench.search import scalings, shards
+from derivbench.search._kernel import screen
 from derivbench.search.ranks import Index
 from derivbench.spaces.readers import binary as binary_format
 from derivbench.spaces.reading import store_file
@@ -79,7 +80,7 @@ def ranks(folder):
                 for t in f
             ]
         asked = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        forms = [scalings.scaling(s).on(geometry, table_of(name)) for s in ("none", "ls15")]
+        forms = [scalings.Scalings()[s].on(geometry, table_of(name)) for s in ("none", "ls15")]
         unit = np.array(geometry.unit)
         Index(unit, np.arange(999), forms, 1).search(*(a[:99] for a in asked), 10)
         theirs, (cosines, rows) = timed(plain.top, asked[0], unit, 11, repeats=2)

@@ -29,7 +29,7 @@ from derivbench.results.run import Experiment, Run
 from derivbench.results.tabulate import Files, tabulate
 from derivbench.search import hubness
 from derivbench.search.neighbors import Neighbors
-from derivbench.search.scalings import scaling
+from derivbench.search.scalings import Scalings
 from derivbench.search.searcher import Searcher
 from derivbench.spaces.space import Space
 
@@ -134,7 +134,7 @@ class _Scorer:
         self.run, self.threads = Selection.parse(settings | {"methods": names}), threads
         self.predicted = {name: inputs.local(source) for name, source in predicted.items()}
         self.methods = [registry[name] for name in self.run.methods if name not in predicted]
-        self.scalings = [scaling(name) for name in self.run.scalings]
+        self.scalings = [Scalings()[name] for name in self.run.scalings]
         self.skips = {method.name: dict(method.skip) for method in self.methods}
 
     def score(self, space: Space, files: Files, hubs: Path) -> None:

@@ -50,7 +50,7 @@ def predict(
     listed = read_pairs(cache.fetch(spec.pairs), spec)
     if (pattern := tables.clean(pattern)) not in set(listed["pattern"]):
         raise unknown("pattern", pattern, sorted(set(listed["pattern"])))
-    chosen, form = plan.registry[method], scalings.scaling(scaling)
+    chosen, form = plan.registry[method], scalings.Scalings()[scaling]
     table = plan.table(space, max(form.depth, chosen.neighbors))
     if not is_current(plan, space, table):
         progress.say(f"Preparing {space}, which takes a minute or two once.")

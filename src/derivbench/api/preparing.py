@@ -8,8 +8,8 @@ from typing import Any
 from derivbench.config.spaces import VectorSettings
 from derivbench.io import cache, fingerprint
 from derivbench.search import shards
-from derivbench.search.catalogue import USUAL_DEPTH
 from derivbench.search.neighbors import Neighbors
+from derivbench.search.scalings import USUAL_DEPTH
 from derivbench.spaces import equal, reading
 from derivbench.spaces.readers import arrays
 from derivbench.spaces.space import Space

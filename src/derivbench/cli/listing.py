@@ -14,7 +14,7 @@ def add_to(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from derivbench.config.project import from_files
-    from derivbench.search.catalogue import SCALINGS
+    from derivbench.search.scalings import Scalings
     from derivbench.workflow.plan import Plan
     from derivbench.workflow.runner import is_current
 
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
         },
         "methods": {name: method.summary for name, method in plan.registry.methods.items()}
         | dict.fromkeys(config.predicted, "Predicted elsewhere."),
-        "scalings": SCALINGS,
+        "scalings": Scalings().summaries,
     }
     for title, entries in sections.items():
         print(f"{title.capitalize()} (selected: {', '.join(getattr(config.run, title))})")

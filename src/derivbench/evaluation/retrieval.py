@@ -12,8 +12,7 @@ from derivbench.compute import blas, cpus
 from derivbench.config.errors import InputError
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
-from derivbench.search.bounded import spans
-from derivbench.search.formula import Formula
+from derivbench.search.formula import Formula, spans
 from derivbench.search.ranks import Ranking
 from derivbench.search.searcher import Questions, Searcher
 from derivbench.spaces.space import Geometry

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from derivbench.search.neighbors import Neighbors
-from derivbench.search.scalings import Scaling, scaling
+from derivbench.search.scalings import Scaling, Scalings
 from derivbench.search.searcher import Searcher
 from derivbench.spaces.space import Space
 
@@ -29,7 +29,7 @@ def measure(
         sample = candidates
         if len(candidates) > QUERIES:
             sample = np.sort(np.random.default_rng(seed).choice(candidates, QUERIES, replace=False))
-            chosen.insert(0, scaling("none"))
+            chosen.insert(0, Scalings()["none"])
         searcher = Searcher(geometry, table, chosen, threads)
         tops = np.empty((len(chosen), len(sample), K), np.int32)
         for group in geometry.candidate_sets():

@@ -11,11 +11,12 @@ from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import allocation_free, frozen
 from derivbench.config.errors import InputError
 from derivbench.io import progress
-from derivbench.search import screen
-from derivbench.search.codes import Coded, Frame, encode
+from derivbench.search._kernel import screen
+from derivbench.search._kernel.codes import Coded, Frame, encode
+from derivbench.search._kernel.screen import WORTHWHILE, Hits, Tile, passing, room
+from derivbench.search._kernel.simd import PANEL
 from derivbench.search.cosine import cosine, insert
-from derivbench.search.screen import WORTHWHILE, Hits, Tile, passing, room
-from derivbench.search.simd import PANEL
+from derivbench.search.table import Neighbors
 from derivbench.spaces.unit import to_unit
 
 BLOCK = 16 * PANEL
@@ -29,17 +30,6 @@ class Lists(NamedTuple):
     keys: np.ndarray
     rows: np.ndarray
     gates: np.ndarray  # float32 cosine that a newcomer must reach, padded by a panel
-
-
-class Neighbors(NamedTuple):
-    """One line per row asked for, best first. Places beyond the last neighbor hold -1 and -inf."""
-
-    indices: np.ndarray
-    cosines: np.ndarray
-
-    def first(self, k: int | None) -> "Neighbors":
-        """A deeper table serves a smaller k."""
-        return Neighbors(self.indices[:, :k], self.cosines[:, :k])
 
 
 def nearest_neighbors(matrix: np.ndarray, k: int, threads: int | None = None) -> Neighbors:

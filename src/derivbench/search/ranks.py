@@ -9,12 +9,12 @@ import numpy as np
 
 from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import frozen
-from derivbench.search import screen
-from derivbench.search.codes import Coded, Frame, encode
-from derivbench.search.contest import Contest, scratch_for, terms_of, visit
+from derivbench.search._kernel import screen
+from derivbench.search._kernel.codes import Coded, Frame, encode
+from derivbench.search._kernel.rank_scan import Contest, scratch_for, terms_of, visit
+from derivbench.search._kernel.simd import PANEL
 from derivbench.search.cosine import cosines_at
-from derivbench.search.scalings import Affine
-from derivbench.search.simd import PANEL
+from derivbench.search.forms import Affine
 
 BLOCK = 64 * PANEL
 QUERIES = 1024

@@ -1,70 +1,40 @@
 """Rescaling distances so that hubs, the words that are near everything, lose their advantage.
 
 A scaling turns the distance d of a candidate y into a key, and lower keys rank first. Terms that
-depend on the query alone cannot change a rank, and are left out.
+depend on the query x alone cannot change a rank, and are left out. To add one, write a function
+like those below, here or in a module of your own.
+
+Planning a run imports this file, so Numba and SciPy are imported inside the functions.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 
 from derivbench.compute import cpus
-from derivbench.config import naming
-from derivbench.search import catalogue
-from derivbench.search.cosine import cosines
-from derivbench.search.moments import Moments
-from derivbench.search.neighbors import Neighbors
-from derivbench.spaces.space import Geometry
+from derivbench.config import limits, naming
+from derivbench.config.errors import InputError
+from derivbench.search.contract import Neighborhoods, Scaling, scaling
+from derivbench.search.forms import Affine, PerQuery, Pointwise, Rescale
+from derivbench.search.table import Neighbors
 
+__all__ = [
+    "Affine",
+    "Neighborhoods",
+    "Pointwise",
+    "Scaling",
+    "Scalings",
+    "mean_distance",
+    "scaling",
+]
+
+USUAL_DEPTH = 15
+"""No table is made shallower, so that the study's scaling never needs a second one."""
 FLOOR = 1e-6
 INVERSE_TEMPERATURE = 30.0
-
-
-class Affine(NamedTuple):
-    """key = d / divisor + offset, with one value of each per row. These take the fast path."""
-
-    divisor: np.ndarray | float = 1.0
-    offset: np.ndarray | float = 0.0
-
-    def at(self, rows: np.ndarray) -> list[np.ndarray]:
-        return [t[rows] if isinstance(t, np.ndarray) else np.full(rows.shape, t) for t in self]
-
-    def keys(self, distances: np.ndarray | float, rows: np.ndarray) -> np.ndarray:
-        divisor, offset = self.at(rows)
-        return distances / divisor + offset
-
-
-class Pointwise(NamedTuple):
-    """key = a formula of the distance and of values of the candidate. These are bounded first."""
-
-    for_queries: Callable[[np.ndarray, int], Callable[..., np.ndarray]]  # and a candidate set
-    of_rows: tuple[np.ndarray, ...]
-
-
-Rescale = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From distances [query, candidate] and the candidates' rows to keys."""
-
-PerQuery = Callable[[np.ndarray, np.ndarray], Rescale]
-"""Makes a `Rescale` from the queries and the method's predictions for the training bases."""
-
-Form = Affine | Pointwise | PerQuery
-
-
-@dataclass(frozen=True)
-class Scaling:
-    name: str
-    depth: int  # neighbors needed of each row
-    build: Callable[[Geometry, Neighbors, int], Form]
-
-    @property
-    def needs_training(self) -> bool:
-        return self.build is inverted_softmax
-
-    def on(self, geometry: Geometry, table: Neighbors | None, threads: int = 1) -> Form:
-        table = table or Neighbors(np.empty((0, 0), np.int32), np.empty((0, 0)))
-        return self.build(geometry, table.first(self.depth), threads)
 
 
 def _over_neighbors(table: Neighbors, reduce: Callable[..., np.ndarray]) -> np.ndarray:
@@ -82,33 +52,50 @@ def mean_distance(table: Neighbors) -> np.ndarray:
     return np.maximum(_over_neighbors(table, lambda d, count: d.sum(axis=1) / count), FLOOR)
 
 
-def unscaled(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
+@scaling("none")
+def unscaled(space: Neighborhoods) -> Affine:
     """The plain distance, 1 − cosine."""
     return Affine()
 
 
-def local_scaling(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
-    """d / √(μx · μy), the study's local scaling, or NICDM (Jégou et al. 2007)."""
-    return Affine(divisor=np.sqrt(mean_distance(table)))
+@scaling("ls<k>")
+def local_scaling(space: Neighborhoods) -> Affine:
+    """The study's local scaling (NICDM), by the mean distance to k neighbors.
+
+    d / √(μx · μy), μ that mean distance (Jégou et al. 2007).
+    """
+    return Affine(divisor=np.sqrt(mean_distance(space.neighbors)))
 
 
-def classic_scaling(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
-    """1 − exp(−d² / (σx · σy)), σ the k-th neighbor's distance (Zelnik-Manor and Perona 2004)."""
-    reach = _over_neighbors(table, lambda d, count: d.max(axis=1))
+@scaling("classic<k>")
+def classic_scaling(space: Neighborhoods) -> Affine:
+    """Classic local scaling, by the distance to the k-th neighbor.
+
+    1 − exp(−d² / (σx · σy)), σ the k-th neighbor's distance (Zelnik-Manor and Perona 2004).
+    """
+    reach = _over_neighbors(space.neighbors, lambda d, count: d.max(axis=1))
     return Affine(divisor=np.sqrt(np.maximum(reach, FLOOR)))
 
 
-def csls(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
-    """2 cos − rx − ry, r the mean cosine with the k neighbors (Conneau et al. 2018)."""
-    return Affine(offset=(1 - mean_distance(table)) / 2)
+@scaling("csls<k>")
+def csls(space: Neighborhoods) -> Affine:
+    """Cross-domain similarity local scaling.
+
+    2 cos − rx − ry, r the mean cosine with the k neighbors (Conneau et al. 2018).
+    """
+    return Affine(offset=(1 - mean_distance(space.neighbors)) / 2)
 
 
-def dis_sim_local(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
-    """|x − y|² − |x − cx|² − |y − cy|², c the centroid of the k neighbors (Hara et al. 2016)."""
-    unit = geometry.unit
+@scaling("dsl<k>")
+def dis_sim_local(space: Neighborhoods) -> Affine:
+    """DisSimLocal, by the distance to the centroid of k neighbors.
+
+    |x − y|² − |x − cx|² − |y − cy|², c the centroid of the k neighbors (Hara et al. 2016).
+    """
+    unit = space.unit
 
     def offsets(span: slice) -> np.ndarray:
-        rows = table.indices[span]
+        rows = space.neighbors.indices[span]
         total = np.zeros(unit[span].shape)
         for column in rows.T:
             total += unit[column] * (column >= 0)[:, None]
@@ -116,18 +103,24 @@ def dis_sim_local(geometry: Geometry, table: Neighbors, threads: int) -> Affine:
         return -np.square(unit[span] - centroid).sum(axis=1) / 2
 
     spans = cpus.spans(len(unit), (1 << 16) // unit.shape[1] + 1)
-    return Affine(offset=np.concatenate(list(cpus.in_order(offsets, spans, threads))))
+    return Affine(offset=np.concatenate(list(cpus.in_order(offsets, spans, space.threads))))
 
 
-def mutual_proximity(geometry: Geometry, table: Neighbors, threads: int) -> Pointwise:
-    """P(Dx > d) · P(Dy > d), D normal over the distances to all rows (Schnitzer et al. 2012)."""
+@scaling("mp")
+def mutual_proximity(space: Neighborhoods) -> Pointwise:
+    """Gaussian mutual proximity, from exact moments.
+
+    P(Dx > d) · P(Dy > d), D normal over the distances to all rows (Schnitzer et al. 2012).
+    """
     from scipy.special import ndtr
 
-    unit = geometry.unit
-    sets = {group: Moments(unit, rows) for group, rows in geometry.candidate_sets().items()}
-    own = np.ones((2, len(unit)))
-    for group, rows in geometry.candidate_sets().items():
-        own[:, rows] = sets[group].of_members(threads)
+    from derivbench.search.moments import Moments
+
+    unit = space.unit
+    sets = {group: Moments(unit, rows) for group, rows in space.geometry.candidate_sets().items()}
+    moments = np.ones((2, len(unit)))
+    for group, rows in space.geometry.candidate_sets().items():
+        moments[:, rows] = sets[group].of_members(space.threads)
 
     def for_queries(queries: np.ndarray, group: int) -> Callable[..., np.ndarray]:
         mean, deviation = sets[group].of(queries)[..., None]
@@ -138,15 +131,20 @@ def mutual_proximity(geometry: Geometry, table: Neighbors, threads: int) -> Poin
 
         return key
 
-    return Pointwise(for_queries, (own[0], 1 / own[1]))
+    return Pointwise(for_queries, (moments[0], 1 / moments[1]))
 
 
-def inverted_softmax(geometry: Geometry, table: Neighbors, threads: int) -> PerQuery:
-    """exp(β cos(x, y)) over its sum for all training predictions, β = 30 (Smith et al. 2017)."""
+@scaling("isf", training=True)
+def inverted_softmax(space: Neighborhoods) -> PerQuery:
+    """Inverted softmax, normalised over the training predictions.
+
+    exp(β cos(x, y)) over its sum for all training predictions, β = 30 (Smith et al. 2017).
+    """
+    from derivbench.search.cosine import cosines
 
     def for_queries(queries: np.ndarray, training: np.ndarray) -> Rescale:
         def rescale(distances: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            block, total = geometry.unit[rows], np.zeros(len(rows))
+            block, total = space.unit[rows], np.zeros(len(rows))
             for span in cpus.spans(len(training), 64):
                 for line in np.exp(INVERSE_TEMPERATURE * cosines(training[span], block)):
                     total += line  # one fixed order, whatever the block's shape
@@ -157,18 +155,57 @@ def inverted_softmax(geometry: Geometry, table: Neighbors, threads: int) -> PerQ
     return for_queries
 
 
-_BUILDERS: dict[str, Callable[[Geometry, Neighbors, int], Form]] = {
-    "none": unscaled,
-    "ls<k>": local_scaling,
-    "classic<k>": classic_scaling,
-    "csls<k>": csls,
-    "dsl<k>": dis_sim_local,
-    "mp": mutual_proximity,
-    "isf": inverted_softmax,
-}
+class Scalings:
+    """Scalings by name: those above, those in users' modules, and marked functions."""
+
+    def __init__(
+        self, modules: Iterable[ModuleType] = (), functions: Iterable[Callable] = ()
+    ) -> None:
+        self._defined: dict[str, Scaling] = {}
+        for module in [sys.modules[__name__], *modules]:
+            for found in defined_in(module):
+                self._add(found)
+        for function in functions:
+            if not hasattr(function, "derivbench_scaling"):
+                raise InputError(f"{function!r} is not a scaling's name, or marked with @scaling")
+            self._add(function.derivbench_scaling)
+
+    def _add(self, new: Scaling) -> None:
+        for old in self._defined.values():
+            if old is not new and (_fits(new.name, old.name) or _fits(old.name, new.name)):
+                raise InputError(
+                    f"the scaling {new.name} is defined twice, by {_origin(old)} and by "
+                    f"{_origin(new)}; choose another name"
+                )
+        self._defined[new.name] = new
+
+    def __getitem__(self, name: str) -> Scaling:
+        template, k = naming.resolve("scaling", name, self._defined)
+        if k is None:
+            return self._defined[template]
+        if k > limits.NEIGHBORS:
+            raise InputError(f"scaling {name}: k is over the limit of {limits.NEIGHBORS:,}")
+        return replace(self._defined[template], name=name, depth=k)
+
+    @property
+    def summaries(self) -> dict[str, str]:
+        return {name: found.summary for name, found in self._defined.items()}
 
 
-def scaling(name: str) -> Scaling:
-    return Scaling(
-        name, catalogue.depth(name), _BUILDERS[naming.resolve("scaling", name, _BUILDERS)[0]]
+def defined_in(module: ModuleType) -> Iterator[Scaling]:
+    """The scalings that a module defines, without those that it only imports."""
+    for value in vars(module).values():
+        found = getattr(value, "derivbench_scaling", None)
+        if isinstance(found, Scaling) and found.module == module.__name__:
+            yield found
+
+
+def _fits(name: str, template: str) -> bool:
+    """Whether a name is taken by a template, as ls15 is by ls<k>."""
+    return template in (name, name.rstrip("0123456789") + "<k>") and (
+        name == template or name[-1].isdigit()
     )
+
+
+def _origin(found: Scaling) -> str:
+    return f"{found.module}.{found.build.__name__}"

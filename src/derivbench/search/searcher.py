@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.search import bounded, dense
+from derivbench.search._kernel import bounded, dense
+from derivbench.search._kernel.tally import Request
+from derivbench.search.contract import Scaling
 from derivbench.search.cosine import cosines
-from derivbench.search.formula import Formula
+from derivbench.search.forms import Affine, Form, Pointwise, Rescale
+from derivbench.search.formula import Formula, spans
 from derivbench.search.neighbors import Neighbors
 from derivbench.search.ranks import Index, Ranking
-from derivbench.search.scalings import Affine, Form, Pointwise, Rescale, Scaling
-from derivbench.search.tally import Request
 from derivbench.spaces.space import Geometry
 
 
@@ -58,7 +59,7 @@ class Searcher:
                     form.of_rows,
                 )
 
-            return self.by_formulas(asked, map(formula, bounded.spans(asked.vectors)), top)
+            return self.by_formulas(asked, map(formula, spans(asked.vectors)), top)
 
         return {n: under(form) for n, form in self.forms.items() if isinstance(form, Pointwise)}
 
@@ -102,7 +103,7 @@ class Searcher:
 
         if not names:
             return {}
-        return _by_name(names, Ranking.joined(list(map(search, bounded.spans(asked.vectors)))))
+        return _by_name(names, Ranking.joined(list(map(search, spans(asked.vectors)))))
 
     def neighbors_of(self, rows: np.ndarray, group: int, top: int) -> np.ndarray:
         """The top lists of the space's own rows, [scaling, row, place]."""

@@ -42,9 +42,23 @@ def _entry(k: int) -> np.dtype:
     )
 
 
+def write_table(geometry: Geometry, k: int, path: Path, threads: int) -> None:
+    """The whole table in one job."""
+    found = _search(geometry, k, 0, 1, threads)
+    _write_lists(found, np.arange(len(geometry.unit)), k, path)
+
+
 def write_shard(
     geometry: Geometry, k: int, shard: int, shards: int, path: Path, threads: int
 ) -> None:
+    found = _search(geometry, k, shard, shards, threads)
+    searched = np.concatenate([np.empty(0, np.int32), *(rows for rows, _ in found)])
+    _write_lists(found, np.sort(searched), k, path)
+
+
+def _search(
+    geometry: Geometry, k: int, shard: int, shards: int, threads: int
+) -> list[tuple[np.ndarray, Neighbors]]:
     unit, sets = geometry.unit, geometry.candidate_sets().values()
     found: list[tuple[np.ndarray, Neighbors]] = []
     for rows in sets:
@@ -58,8 +72,12 @@ def write_shard(
             found += zip(
                 parts, neighbors.between(unit, parts[0], parts[1], k, threads), strict=True
             )
-    own = np.sort(np.concatenate([np.empty(0, np.int32), *(rows for rows, _ in found)]))
+    return found
 
+
+def _write_lists(
+    found: list[tuple[np.ndarray, Neighbors]], own: np.ndarray, k: int, path: Path
+) -> None:
     def block(span: slice) -> np.ndarray:
         entries = _blank(own[span], k)
         for rows, lists in found:

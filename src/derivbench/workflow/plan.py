@@ -16,7 +16,7 @@ from derivbench.config.project import Config
 from derivbench.io import fingerprint
 from derivbench.methods.registry import Registry
 from derivbench.results.run import Experiment, Run
-from derivbench.search import catalogue
+from derivbench.search.scalings import USUAL_DEPTH, Scalings
 
 EQUAL = "@equal"
 SHARD_ROWS = 350_000
@@ -52,7 +52,7 @@ class Plan:
                 naming.resolve("method", name, [*self.registry.methods, *config.predicted])
             module = f"predicted-{name}" if name in config.predicted else self.registry[name].module
             self.batches.setdefault(module.removeprefix("derivbench.methods."), []).append(name)
-        self.depth = max(catalogue.USUAL_DEPTH, *map(self.depth_of, self.batches))
+        self.depth = max(USUAL_DEPTH, *map(self.depth_of, self.batches))
 
     def _languages(self) -> str:
         chosen = {n: self.config.datasets[n].language for n in self.run.datasets}
@@ -81,7 +81,9 @@ class Plan:
         return max((self.registry[name].neighbors for name in ours), default=0)
 
     def depth_of(self, batch: str) -> int:
-        return max(self.own_depth(batch), *map(catalogue.depth, self.scalings(batch)))
+        return max(
+            self.own_depth(batch), *(Scalings()[name].depth for name in self.scalings(batch))
+        )
 
     def peers(self, space: str) -> list[str]:
         language = self.config.spaces[space].language

@@ -11,7 +11,7 @@ from derivbench.config.locations import Download
 from derivbench.config.spaces import SpaceSpec, TrainingSettings, VectorSettings
 from derivbench.methods.registry import code_of
 from derivbench.results.run import PAGE, where
-from derivbench.search import catalogue
+from derivbench.search.scalings import USUAL_DEPTH, Scalings
 from derivbench.workflow.plan import EQUAL, Plan, shard_count
 from derivbench.workflow.wiring import UserFiles, rows
 
@@ -115,7 +115,7 @@ class Stages:
         return self.plan.table(space, depth, sweep="sweep" in self.targets)
 
     def hubness_input(self, w: Any) -> Named:
-        depth = max(catalogue.USUAL_DEPTH, *map(catalogue.depth, self.plan.run.scalings))
+        depth = max(USUAL_DEPTH, *(Scalings()[name].depth for name in self.plan.run.scalings))
         return {"space": self.plan.folder(w.space), "table": self._table(w.space, depth)}
 
     def hubness_settings(self, w: Any) -> Named:

@@ -20,7 +20,7 @@ import numpy as np
 from derivbench.compute import cpus
 from derivbench.compute.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
 from derivbench.compute.memory import aligned
-from derivbench.search.simd import PAIRED, PANEL, STRIP
+from derivbench.search._kernel.simd import PAIRED, PANEL, STRIP
 
 LARGEST = 63 if PAIRED else 127  # code; paired steps add two of them in one byte
 FINE_NORM = 32_000  # of a row of fine codes, so that each fits 16 bits and each product 32

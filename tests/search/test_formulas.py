@@ -8,9 +8,10 @@ from scipy.special import expit, ndtr
 
 import reference
 from derivbench.config.errors import InputError
-from derivbench.search import bounded, intervals, screen
-from derivbench.search.formula import Formula, record
-from derivbench.search.tally import Request
+from derivbench.search._kernel import bounded, intervals, screen
+from derivbench.search._kernel.recording import record
+from derivbench.search._kernel.tally import Request
+from derivbench.search.formula import Formula
 from toy import KINDS, awkward
 
 BOUNDED = {

@@ -21,9 +21,24 @@ from derivbench.compute.compiled import (
     prefetch,
 )
 from derivbench.compute.memory import aligned
-from derivbench.search import simd
-from derivbench.search.codes import Coded, Frame, encode, encode_finely, fetch, frame_of, slack
-from derivbench.search.simd import PANEL, STRIP, int8_bounds, int16_bounds, lowest_bit, reaching
+from derivbench.search._kernel import simd
+from derivbench.search._kernel.codes import (
+    Coded,
+    Frame,
+    encode,
+    encode_finely,
+    fetch,
+    frame_of,
+    slack,
+)
+from derivbench.search._kernel.simd import (
+    PANEL,
+    STRIP,
+    int8_bounds,
+    int16_bounds,
+    lowest_bit,
+    reaching,
+)
 
 WORTHWHILE = 28
 """A screen pays while it leaves under one pair in this many to compute exactly."""

@@ -8,22 +8,15 @@ import numpy as np
 from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import allocation_free, frozen
 from derivbench.config.errors import InputError
-from derivbench.search import dense, intervals, screen
+from derivbench.search._kernel import dense, intervals, screen
+from derivbench.search._kernel.recording import Record, record
+from derivbench.search._kernel.simd import PANEL, bit_count, lowest_bit
+from derivbench.search._kernel.tally import MAX_THREADS, Request, Tally
 from derivbench.search.cosine import cosines, cosines_at
-from derivbench.search.formula import Formula, Record, record
+from derivbench.search.formula import VECTORS, Formula
 from derivbench.search.ranks import Ranking
-from derivbench.search.simd import PANEL, bit_count, lowest_bit
-from derivbench.search.tally import MAX_THREADS, Request, Tally
 
-QUERIES = 256  # of one formula
-VECTORS = 800  # of one pass
 BLOCK = 17 * PANEL  # a power of two would crowd the cache's sets
-
-
-def spans(vectors: np.ndarray) -> list[slice]:
-    """Stretches of queries that are short enough for one formula."""
-    terms = vectors[0].size // vectors.shape[-1]
-    return cpus.spans(len(vectors), min(max(VECTORS // terms, 1), QUERIES))
 
 
 def search(formulas: Iterable[Formula], unit: np.ndarray, request: Request) -> Ranking:

@@ -13,7 +13,8 @@ import derivbench
 import reference
 from derivbench.compute import cpus
 from derivbench.compute.compiled import frozen
-from derivbench.search import codes, neighbors, ranks, screen, shards, simd
+from derivbench.search import neighbors, ranks, shards
+from derivbench.search._kernel import codes, screen, simd
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.scalings import Affine
 from derivbench.spaces.space import Geometry
@@ -158,7 +159,7 @@ def test_other_cpus_give_the_same_bits(extras, lanes, tmp_path):
     features = ",".join(f"+{name}" for name in ["avx2", "fma", *extras.split()])
     script = f"""
 import pickle, test_search
-from derivbench.search import screen, simd
+from derivbench.search._kernel import screen, simd
 assert simd.INT8_LANES == {lanes} and screen.int8_works() == {bool(lanes)} and not simd.PAIRED
 with open("out", "wb") as file:
     pickle.dump(test_search.every_search(), file)

@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute.compiled import address, allocation_free
-from derivbench.search.codes import Coded, fetch
+from derivbench.search._kernel.codes import Coded, fetch
+from derivbench.search._kernel.screen import WORTHWHILE, Hits, Tile, bounds, margin_of, present
+from derivbench.search._kernel.simd import (
+    PANEL,
+    ROUNDING,
+    STRIP,
+    bit_count,
+    lowest_bit,
+    placing,
+    reaching,
+)
 from derivbench.search.cosine import cosine, insert
-from derivbench.search.screen import WORTHWHILE, Hits, Tile, bounds, margin_of, present
-from derivbench.search.simd import PANEL, ROUNDING, STRIP, bit_count, lowest_bit, placing, reaching
 
 STRETCH = 16  # panels that share their gates
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from derivbench.compute import blas, cpus
+from derivbench.search._kernel.tally import MAX_THREADS, Request, Tally
 from derivbench.search.ranks import Ranking
-from derivbench.search.tally import MAX_THREADS, Request, Tally
 
 CELLS = 1 << 17
 
