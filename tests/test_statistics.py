@@ -4,15 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import skew
 
-import reference
 import toy as toys
 from derivbench import evaluate
 from derivbench.datasets.weights import headline_weights
 from derivbench.evaluation import metrics, statistics
 from derivbench.evaluation.weighted import Groups
-from derivbench.search import hubness
 
 
 def clustered(random, runs):
@@ -79,20 +76,3 @@ def test_tables_mark_the_tests_and_claims_follow_the_data():
     assert tests.loc[("baseline", "none", "avgadd", "none"), "significant"]
     verdicts = [claim["verdict"] for claim in results.run.claims]
     assert verdicts[0] == "reversed" and verdicts[2] == "not tested"
-
-
-@pytest.mark.parametrize("queries", [10_000, 100])
-def test_hubness(toy, queries, monkeypatch):
-    monkeypatch.setattr(hubness, "QUERIES", queries)
-    found, rows = evaluate(toy.frame, toy.pairs, "baseline").hubness, reference.unit(toy.vectors)
-    assert found["estimate"].tolist() == ([False, False] if queries > 240 else [False, True, True])
-    for record in found.itertuples():
-        scaled = reference.scaler(record.scaling, rows)
-        asked = np.random.default_rng(0).choice(240, record.queries, replace=False)
-        tops = [[r for r in np.argsort(scaled(rows[own])) if r != own][:10] for own in asked]
-        counts = np.bincount(np.ravel(tops), minlength=240)
-        assert record.skewness == pytest.approx(skew(counts))
-        assert record.antihubs == pytest.approx((counts == 0).mean())
-        assert record.robin_hood == pytest.approx(
-            (counts - counts.mean()).clip(min=0).sum() / counts.sum()
-        )

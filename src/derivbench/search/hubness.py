@@ -5,39 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from derivbench.search.neighbors import Neighbors
-from derivbench.search.scalings import Scaling, Scalings
+from derivbench.search.contract import Scaling
 from derivbench.search.searcher import Searcher
+from derivbench.search.table import Neighbors
 from derivbench.spaces.space import Space
 
 K = 10
-QUERIES = 10_000
+FEW = 10_000
+"""Up to this many candidates, a second search among all of them costs next to nothing."""
 
 
 def measure(
-    space: Space, table: Neighbors, scalings: Sequence[Scaling], seed: int, threads: int
+    space: Space,
+    table: Neighbors,
+    scalings: Sequence[Scaling],
+    seed: int = 0,
+    threads: int = 1,
+    scaled: bool = False,
 ) -> list[dict[str, Any]]:
-    """One exact record from the table, then one per scaling from a sample of queries.
+    """An exact record without scaling, and one for each scaling if `scaled` or the space is small.
 
-    A sample leaves most words unseen, so it also gets a record without scaling to compare with.
+    The first comes from the table. The others need every word's list under the scaling, which
+    takes twice as long as the table did. A sample of the lists would leave most words unseen.
     """
     geometry = space.geometry
     candidates = np.flatnonzero(geometry.groups >= 0)
     records = [_describe(space, "none", table.indices[candidates, :K], candidates)]
-    chosen = [s for s in scalings if s.name != "none" and not s.needs_training]
-    if chosen:
-        sample = candidates
-        if len(candidates) > QUERIES:
-            sample = np.sort(np.random.default_rng(seed).choice(candidates, QUERIES, replace=False))
-            chosen.insert(0, Scalings()["none"])
-        searcher = Searcher(geometry, table, chosen, threads)
-        tops = np.empty((len(chosen), len(sample), K), np.int32)
-        for group in geometry.candidate_sets():
-            if (own := geometry.groups[sample] == group).any():
-                tops[:, own] = searcher.neighbors_of(sample[own], group, K)
-        records += [
-            _describe(space, s.name, t, candidates) for s, t in zip(chosen, tops, strict=True)
-        ]
+    chosen = [each for each in scalings if each.name != "none" and not each.needs_training]
+    if not chosen or (len(candidates) > FEW and not scaled):
+        return records
+    searcher = Searcher(geometry, table, chosen, threads)
+    by_group = [
+        searcher.neighbors_of(rows, group, K) for group, rows in geometry.candidate_sets().items()
+    ]
+    for scaling, lists in zip(chosen, np.concatenate(by_group, axis=1), strict=True):
+        records.append(_describe(space, scaling.name, lists, candidates))
     return records
 
 
@@ -48,7 +50,7 @@ def _describe(space: Space, name: str, lists: np.ndarray, candidates: np.ndarray
     return {
         "scaling": name,
         "queries": len(lists),
-        "estimate": len(lists) < len(candidates),
+        "estimate": False,  # folders of earlier versions hold estimates
         "skewness": float((gaps**3).mean() / counts.std() ** 3) if gaps.any() else 0.0,
         "robin_hood": float(np.abs(gaps).sum() / 2 / max(counts.sum(), 1)),
         "antihubs": float((counts == 0).mean()),
