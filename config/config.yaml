@@ -3,7 +3,7 @@
 run:
   spaces: [de_core_news_lg, en_core_web_lg]
   datasets: [pv-open, kisselew-open, lazaridou-open]
-  methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, ridge, ranker]
+  methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, scaledadd, ridge, ranker]
   # A k above 15 needs a deeper neighbor table, which is the slow step; a smaller k is free.
   scalings: [none, ls15]
 

@@ -1,6 +1,6 @@
 # DErivBase, without the ranker, whose design was settled on it.
 run:
   datasets: [derivbase]
-  methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, ridge]
+  methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, scaledadd, ridge]
 paths:
   results: results/derivbase

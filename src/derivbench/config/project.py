@@ -33,7 +33,7 @@ Names = Annotated[
 class Selection(FoldSettings):
     spaces: Names = ["de_core_news_lg", "en_core_web_lg"]
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
-    methods: Names = [*STUDY, "ridge", "ranker"]
+    methods: Names = [*STUDY, "scaledadd", "ridge", "ranker"]
     scalings: Names = ["none", "ls15"]
     equal_terms: bool = Field(
         False, description="Narrow a language's spaces to their shared words."

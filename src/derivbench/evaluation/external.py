@@ -1,6 +1,6 @@
 """Vectors that were predicted elsewhere, on exported folds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +19,14 @@ def tasks(
     name: str, source: Any, pairs: pa.Table, items: Items, space: Vectors
 ) -> Iterator[list[Task]]:
     """The fold is part of the key, so that predictions made on other folds are refused."""
-    import pandas as pd
-
-    from derivbench.datasets.tables import clean
-
     label = source if isinstance(source, Path) else name
-    try:
-        frame = pd.read_parquet(source) if isinstance(source, Path) else source
-    except (OSError, ValueError) as error:
-        raise InputError(f"{label}: not a readable Parquet file ({error})") from None
-    frame = frame.rename(columns=lambda column: clean(column).lower())
-    if not set(COLUMNS) <= set(frame.columns):
-        raise InputError(f"{label}: needs the columns {', '.join(COLUMNS)}")
-    given: dict[tuple[str, ...], np.ndarray] = {}
-    for *key, vector in frame[COLUMNS].itertuples(index=False):
-        if not np.array_equal(
-            given.setdefault(tuple(map(clean, key)), vector), vector, equal_nan=False
-        ):
-            raise InputError(
-                f"{label}: NaN, or two different vectors, for {' '.join(map(str, key))}"
-            )
-    listed, size = pairs.select(COLUMNS[:3]).to_pylist(), space.unit.shape[1]
+    given = _read(source, label)
+    listed = pairs.select(COLUMNS[:3]).to_pylist()
+    size = space.unit.shape[1]
 
     def vector_of(item: int) -> np.ndarray:
-        pattern, base, fold = key = tuple(map(clean, listed[items.pair[item]].values()))
+        key = _key(listed[items.pair[item]].values())
+        pattern, base, fold = key
         if key not in given:
             raise InputError(
                 f"{label}: no vector for {pattern} {base} in fold {fold}; was it made on the "
@@ -55,7 +39,35 @@ def tasks(
         return given[key]
 
     groups = space.geometry.groups[items.answers[:, 0]]
-    for fold, group in sorted({(f, g) for f, g in zip(items.fold, groups, strict=True) if f >= 0}):
-        chosen = np.flatnonzero((items.fold == fold) & (groups == group))
-        queries = to_unit(np.array([vector_of(item) for item in chosen.tolist()]))[0]
-        yield [Task(name, chosen, Scoring(queries), None, None)]
+    for fold in items.folds():
+        tested = items.fold == fold
+        for group in np.unique(groups[tested]):
+            chosen = np.flatnonzero(tested & (groups == group))
+            queries, _ = to_unit(np.array([vector_of(item) for item in chosen.tolist()]))
+            yield [Task(name, chosen, Scoring(queries), None, None)]
+
+
+def _key(cells: Iterable[Any]) -> tuple[str, ...]:
+    from derivbench.datasets.tables import clean  # imports pandas, which most jobs can do without
+
+    return tuple(map(clean, cells))
+
+
+def _read(source: Any, label: object) -> dict[tuple[str, ...], np.ndarray]:
+    """The vectors of a Parquet file or a data frame, by pattern, base and fold."""
+    import pandas as pd
+
+    try:
+        frame = pd.read_parquet(source) if isinstance(source, Path) else source
+    except (OSError, ValueError) as error:
+        raise InputError(f"{label}: not a readable Parquet file ({error})") from None
+    frame = frame.set_axis([column.lower() for column in _key(frame.columns)], axis=1)
+    if not set(COLUMNS) <= set(frame.columns):
+        raise InputError(f"{label}: needs the columns {', '.join(COLUMNS)}")
+    given: dict[tuple[str, ...], np.ndarray] = {}
+    for *cells, vector in frame[COLUMNS].itertuples(index=False):
+        key = _key(cells)
+        first = given.setdefault(key, vector)
+        if not np.array_equal(first, vector):
+            raise InputError(f"{label}: NaN, or two different vectors, for {' '.join(key)}")
+    return given

@@ -1,7 +1,6 @@
 """The file of ranks that one job writes: a row per pair, method and scaling."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from derivbench.evaluation.retrieval import Skips, passes, retrieve
+from derivbench.evaluation.retrieval import Rankings, Skips, passes, retrieve
 from derivbench.evaluation.training import Items, Task
 from derivbench.io import atomic
 from derivbench.search.cosine import cosines_at
@@ -39,38 +38,49 @@ def ranked(
     skips: Skips,
 ) -> Iterator[pa.Table]:
     """One table for each fold."""
+    base = pairs["base"].cast(pa.large_string()).combine_chunks()
+    derived = pairs["derived"].cast(pa.large_string()).combine_chunks()
     arrow = pa.scalar(" → ", pa.large_string())
-    words = (pairs[name].cast(pa.large_string()).combine_chunks() for name in ("base", "derived"))
-    spelled = pc.binary_join_element_wise(*words, arrow).take(items.pair)
+    spelled = pc.binary_join_element_wise(base, derived, arrow).take(items.pair)
     for tasks in folds:
         batches = []
-        for task, rankings in chain.from_iterable(
-            retrieve(searcher, items, some, skips) for some in passes(tasks)
-        ):
-            count, scoring = len(task.items), task.scoring
-            cosine = pa.nulls(count, pa.float64())
-            if not scoring.combine and not scoring.rerank:
-                answers = items.answers[task.items]
-                cosine = cosines_at(scoring.queries, space.geometry.unit, answers).max(axis=1)
-            shown = np.empty((count, 0), int) if task.exemplars is None else task.exemplars
-            exemplars = _lists(spelled, shown)
-            for name, ranking in rankings.items():
-                columns = [
-                    items.pair[task.items],
-                    pa.repeat(task.method, count),
-                    pa.repeat(name, count),
-                    ranking.ranks,
-                    cosine,
-                    _lists(space.words, ranking.rows),
-                    exemplars,
-                ]
-                batches.append(pa.record_batch(columns, schema=SCHEMA))
+        for some_tasks in passes(tasks):
+            for task, rankings in retrieve(searcher, items, some_tasks, skips):
+                batches += _batches(space, items, spelled, task, rankings)
         yield pa.Table.from_batches(batches, SCHEMA)
 
 
+def _batches(
+    space: Space, items: Items, spelled: pa.Array, task: Task, rankings: Rankings
+) -> Iterator[pa.RecordBatch]:
+    """One for each scaling. `spelled` holds each item as "base → derived"."""
+    count, scoring = len(task.items), task.scoring
+    answers = items.answers[task.items]
+    exemplars = np.empty((count, 0), int) if task.exemplars is None else task.exemplars
+    spelled_exemplars = _lists(spelled, exemplars)
+    for scaling, ranking in rankings.items():
+        if scoring.combine or scoring.rerank:  # no single prediction stands behind the rank
+            cosine = pa.nulls(count, pa.float64())
+        else:
+            queries = scoring.queries_for(scaling)
+            cosine = cosines_at(queries, space.geometry.unit, answers).max(axis=1)
+        columns = [
+            items.pair[task.items],
+            pa.repeat(task.method, count),
+            pa.repeat(scaling, count),
+            ranking.ranks,
+            cosine,
+            _lists(space.words, ranking.rows),
+            spelled_exemplars,
+        ]
+        yield pa.record_batch(columns, schema=SCHEMA)
+
+
 def _lists(words: pa.Array, places: np.ndarray) -> pa.Array:
-    offsets = np.r_[0, (places >= 0).sum(axis=1).cumsum()].astype(np.int32)
-    return pa.ListArray.from_arrays(offsets, words.take(places[places >= 0]))
+    """One list of words for each line of `places`, in which -1 stands for no word."""
+    present = places >= 0
+    offsets = np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, words.take(places[present]))
 
 
 def write(tables: Iterable[pa.Table], path: Path) -> None:

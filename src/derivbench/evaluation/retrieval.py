@@ -1,25 +1,38 @@
 """From methods' predictions to the rank of each answer."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from derivbench.compute import blas, cpus
 from derivbench.config.errors import InputError
+from derivbench.evaluation.reranking import reranked
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
 from derivbench.search.formula import Formula, spans
 from derivbench.search.ranks import Ranking
 from derivbench.search.searcher import Questions, Searcher
-from derivbench.spaces.space import Geometry
 
 TOP = 10
-PLACES = 200_000
+PLACES = 200_000  # in the top lists of one pass
 Skips = Mapping[str, Mapping[str, str]]
+Rankings = dict[str, Ranking]
+"""By the scaling's name."""
+
+
+class _Search(NamedTuple):
+    """One set of a task's queries, and the rankings that have been found for it."""
+
+    task: Task
+    questions: Questions
+    depth: int
+    scalings: list[str]
+    found: Rankings
 
 
 def passes(tasks: Iterable[Task]) -> Iterator[list[Task]]:
@@ -27,7 +40,7 @@ def passes(tasks: Iterable[Task]) -> Iterator[list[Task]]:
     held: list[Task] = []
     places = 0
     for task in tasks:
-        size = len(task.items) * (task.scoring.depth if task.scoring.rerank else TOP)
+        size = len(task.items) * _depth(task.scoring, TOP)
         if held and places + size > PLACES:
             yield held
             held, places = [], 0
@@ -43,66 +56,105 @@ def retrieve(
     skips: Skips,
     top: int = TOP,
     group: int | None = None,
-) -> Iterator[tuple[Task, dict[str, Ranking]]]:
+) -> Iterator[tuple[Task, Rankings]]:
     """Each task with its ranking under each scaling. Tasks share passes where they can."""
-    geometry = searcher.geometry
-
-    def ask(task: Task) -> Questions:
-        answers = items.answers[task.items]
-        own = int(geometry.groups[answers[0, 0]]) if group is None else group
-        return Questions(own, task.scoring.queries, items.base[task.items], answers)
-
-    def depth(task: Task) -> int:
-        return max(top, task.scoring.depth) if task.scoring.rerank else top
-
     tasks = list(tasks)
-    shared = defaultdict(list)
-    for at, task in enumerate(tasks):
-        if not task.scoring.bias:
-            own_formula = task.method if task.scoring.combine else None
-            shared[ask(task).group, depth(task), own_formula].append(at)
-    found: list[dict[str, Ranking]] = [{} for _ in tasks]
-    for (own, length, method), members in shared.items():
-        asked = [ask(tasks[at]) for at in members]
-        parts = ((part.vectors[:, 0] if method else part.vectors, *part[2:]) for part in asked)
-        joined = Questions(own, *map(np.concatenate, zip(*parts, strict=True)))
-        if method:
-            formulas = chain.from_iterable(_formulas(tasks[at].scoring) for at in members)
-            with _blaming(method):
-                rankings = {"none": searcher.by_formulas(joined, formulas, length)}
-        else:
-            rankings = searcher.screened(joined, length)
-        bounds = np.cumsum([0, *(len(part.vectors) for part in asked)])
-        for name, ranking in rankings.items():
-            for at, (start, stop) in zip(members, pairwise(bounds), strict=True):
-                found[at][name] = Ranking(*(array[start:stop] for array in ranking))
-    for task, rankings in zip(tasks, found, strict=True):
-        if not task.scoring.combine:
-            left_out = {*rankings, *skips.get(task.method, {}), *["isf"] * (task.training is None)}
-            names = [name for name in searcher.forms if name not in left_out]
-            with _blaming(task.method):
-                given = depth(task), task.training, task.scoring.bias
-                rankings |= searcher.densely(ask(task), names, *given)
+    by_task = [_searches(searcher, items, task, skips, top, group) for task in tasks]
+    searches = list(chain.from_iterable(by_task))
+    _search_together(searcher, searches)
+    for search in searches:
+        _search_the_rest(searcher, search)
 
-    def finish(at: int) -> tuple[Task, dict[str, Ranking]]:
-        task, skipped = tasks[at], skips.get(tasks[at].method, {})
-        return task, {
-            name: _reranked(geometry, task.scoring, ranking, items.answers[task.items], top)
-            for name, ranking in found[at].items()
-            if name not in skipped
-        }
+    def finish(at: int) -> tuple[Task, Rankings]:
+        task = tasks[at]
+        rankings = {name: search.found[name] for search in by_task[at] for name in search.scalings}
+        if task.scoring.rerank:
+            answers = items.answers[task.items]
+            rankings = {
+                name: reranked(searcher.geometry, task.scoring, ranking, answers, top)
+                for name, ranking in rankings.items()
+            }
+        return task, rankings
 
     threads = min(searcher.threads, 4) if any(task.scoring.rerank for task in tasks) else 1
     with blas.single_threaded():
         yield from cpus.in_order(finish, range(len(tasks)), threads)
 
 
+def _depth(scoring: Scoring, top: int) -> int:
+    return max(top, scoring.depth) if scoring.rerank else top
+
+
+def _searches(
+    searcher: Searcher, items: Items, task: Task, skips: Skips, top: int, group: int | None
+) -> list[_Search]:
+    """One search for a task, or two if it has other queries for scaled distances."""
+    scoring, answers = task.scoring, items.answers[task.items]
+    if group is None:
+        group = int(searcher.geometry.groups[answers[0, 0]])
+    scalings = ["none"] if scoring.combine else list(searcher.forms)
+    scalings = [name for name in scalings if name not in skips.get(task.method, {})]
+    if task.training is None:
+        scalings = [name for name in scalings if name != "isf"]
+    parts = [scalings]
+    if scoring.when_scaled is not None:
+        parts = [[name for name in scalings if name == "none"]]
+        parts.append([name for name in scalings if name != "none"])
+    searches = []
+    for names in filter(None, parts):
+        questions = Questions(group, scoring.queries_for(names[0]), items.base[task.items], answers)
+        searches.append(_Search(task, questions, _depth(scoring, top), names, {}))
+    return searches
+
+
+def _search_together(searcher: Searcher, searches: list[_Search]) -> None:
+    """Searches of the same kind share one pass over the candidates."""
+    alike = defaultdict(list)
+    for search in searches:
+        scoring = search.task.scoring
+        if not scoring.bias:
+            formula_of = search.task.method if scoring.combine else None
+            alike[search.questions.group, search.depth, formula_of].append(search)
+    for (group, depth, formula_of), members in alike.items():
+        asked = [search.questions for search in members]
+        joined = Questions(
+            group,
+            np.concatenate([part.vectors[:, 0] if formula_of else part.vectors for part in asked]),
+            np.concatenate([part.excluded for part in asked]),
+            np.concatenate([part.answers for part in asked]),
+        )
+        if formula_of:
+            formulas = chain.from_iterable(_formulas(search.task.scoring) for search in members)
+            with _blaming(formula_of):
+                rankings = {"none": searcher.by_formulas(joined, formulas, depth)}
+        else:
+            rankings = searcher.screened(joined, depth)
+        bounds = np.cumsum([0, *(len(part.vectors) for part in asked)])
+        for search, (start, stop) in zip(members, pairwise(bounds), strict=True):
+            for name, ranking in rankings.items():
+                search.found[name] = Ranking(*(array[start:stop] for array in ranking))
+
+
+def _search_the_rest(searcher: Searcher, search: _Search) -> None:
+    """The scalings and the biases that no shared pass can serve."""
+    task = search.task
+    names = [name for name in search.scalings if name not in search.found]
+    if names:
+        with _blaming(task.method):
+            found = searcher.densely(
+                search.questions, names, search.depth, task.training, task.scoring.bias
+            )
+        search.found.update(found)
+
+
 def _formulas(scoring: Scoring) -> Iterator[Formula]:
     def key(span: slice, cosines: np.ndarray) -> np.ndarray:
         assert scoring.combine
-        return -scoring.combine(cosines, *(own[span, None] for own in scoring.constants))
+        constants = [values[span, None] for values in scoring.constants]
+        return -scoring.combine(cosines, *constants)
 
-    return (Formula(scoring.queries[s], partial(key, s)) for s in spans(scoring.queries))
+    for span in spans(scoring.queries):
+        yield Formula(scoring.queries[span], partial(key, span))
 
 
 @contextmanager
@@ -111,36 +163,3 @@ def _blaming(method: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"method {method}: {error}") from None
-
-
-def _reranked(
-    geometry: Geometry, scoring: Scoring, ranking: Ranking, answers: np.ndarray, top: int
-) -> Ranking:
-    if scoring.rerank is None:
-        return ranking
-    ranks, rows, keys = (array.copy() for array in ranking)
-    head = rows[:, : min(scoring.depth, int((rows >= 0).sum(axis=1).max()))]
-    present = head >= 0
-    scores = np.array(scoring.rerank(np.where(present, head, head[:, :1])), np.float64)
-    if scores.shape != head.shape or np.isnan(scores).any():
-        raise InputError(f"a reranker must return {head.shape} scores without NaN")
-    _keep_ties(geometry, head, keys, scores)
-    scores[~present] = -np.inf
-    is_answer = (head[:, :, None] == answers[:, None, :]).any(axis=2) & present
-    best = np.where(is_answer, scores, -np.inf).max(axis=1, keepdims=True)
-    # An answer that ties with rows beyond the list has a rank beyond it, and keeps that.
-    inside = is_answer.any(axis=1) & (ranks <= head.shape[1])
-    ranks[inside] = ((scores >= best) & present).sum(axis=1)[inside]
-    order = np.lexsort((head.view(np.uint32), -scores), axis=1)
-    keys[:, : head.shape[1]] = -np.take_along_axis(scores, order, 1)
-    head[:] = np.take_along_axis(head, order, 1)
-    return Ranking(ranks, rows[:, :top], keys[:, :top])
-
-
-def _keep_ties(geometry: Geometry, rows: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
-    """A reranker's BLAS may score equal vectors differently in the last digit; undo that."""
-    keys = keys[:, : rows.shape[1]]
-    for query, place in np.argwhere(keys[:, 1:] == keys[:, :-1]):
-        pair: Sequence[int] = rows[query, place : place + 2].tolist()
-        if all(np.array_equal(*array[pair]) for array in (geometry.unit, geometry.lengths)):
-            scores[query, place + 1] = scores[query, place]

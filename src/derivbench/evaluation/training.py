@@ -46,14 +46,12 @@ class Task(NamedTuple):
 def items_of(pairs: pa.Table) -> Items:
     columns = pairs.select(["pattern", "base_row", "answer_rows", "fold", "dropped"]).to_pydict()
     kept = np.flatnonzero([reason is None for reason in columns["dropped"]])
-    width = max(len(columns["answer_rows"][at]) for at in kept)
-    answers = np.array(
-        [(columns["answer_rows"][at] + [-1] * width)[:width] for at in kept], np.int32
-    )
-    pattern, base, fold = (
-        np.array(columns[name])[kept] for name in ("pattern", "base_row", "fold")
-    )
-    pattern = np.unique(pattern, return_inverse=True)[1]
+    listed = [columns["answer_rows"][at] for at in kept]
+    width = max(map(len, listed))
+    answers = np.array([rows + [-1] * (width - len(rows)) for rows in listed], np.int32)
+    _, pattern = np.unique(np.array(columns["pattern"])[kept], return_inverse=True)
+    base = np.array(columns["base_row"])[kept]
+    fold = np.array(columns["fold"])[kept]
     order = np.lexsort((answers[:, 0], base, pattern))
     return Items(kept[order], pattern[order], base[order], answers[order], fold[order])
 
@@ -62,11 +60,17 @@ def fold_of(
     space: Vectors, items: Items, training: np.ndarray, seed: int
 ) -> tuple[Fold, list[np.ndarray]]:
     """The fold that trains on the items marked in `training`, and each pattern's items in it."""
-    members = [
-        np.flatnonzero(training & (items.pattern == p)) for p in range(items.pattern.max() + 1)
-    ]
+    by_pattern = _by_pattern(items, training)
     rows = np.column_stack([items.base, items.answers[:, 0]])
-    return Fold(space, [rows[own] for own in members], seed), members
+    return Fold(space, [rows[members] for members in by_pattern], seed), by_pattern
+
+
+def _by_pattern(items: Items, marked: np.ndarray) -> list[np.ndarray]:
+    """The marked items of each pattern."""
+    chosen = np.flatnonzero(marked)
+    chosen = chosen[np.argsort(items.pattern[chosen], kind="stable")]
+    sizes = np.bincount(items.pattern[chosen], minlength=items.pattern.max() + 1)
+    return np.split(chosen, sizes.cumsum()[:-1])
 
 
 def train(
@@ -80,28 +84,31 @@ def train(
     """The tasks of each fold in turn."""
     groups = space.geometry.groups[items.answers[:, 0]]
 
+    def batches(tested: np.ndarray) -> Iterator[np.ndarray]:
+        """The answers of one batch compete in the same group of candidates."""
+        for group in np.unique(groups[tested]):
+            members = tested[groups[tested] == group]
+            for span in cpus.spans(len(members), BATCH):
+                yield members[span]
+
     def one_fold(number: int) -> list[Task]:
-        fold, members = fold_of(space, items, items.fold != number, seed)
+        fold, trained = fold_of(space, items, items.fold != number, seed)
         tasks = []
-        for pattern, own in enumerate(members):
+        for pattern, tested in enumerate(_by_pattern(items, items.fold == number)):
             known = fold[pattern]
-            tested = (items.fold == number) & (items.pattern == pattern)
-            parts = [
-                np.flatnonzero(tested & (groups == group)) for group in np.unique(groups[tested])
-            ]
-            for chosen in (part[span] for part in parts for span in cpus.spans(len(part), BATCH)):
-                test = Bases(space, items.base[chosen])
-                tasks += [task(m, known, test, chosen, own, with_training) for m in methods]
+            for batch in batches(tested):
+                test = Bases(space, items.base[batch])
+                for method in methods:
+                    tasks.append(task(method, known, test, batch, trained[pattern], with_training))
         return tasks
 
     numbers = items.folds()
     # What is left of twice the space plus 500 MB, after the space, its index and the libraries.
-    room = 0.7 * space.unit.nbytes + 250e6
-    threads = min(threads, max(int(room / BYTES_PER_THREAD), 1))
+    spare_bytes = 0.7 * space.unit.nbytes + 250e6
+    threads = min(threads, max(int(spare_bytes / BYTES_PER_THREAD), 1))
     with blas.single_threaded():
-        yield from progress.counted(
-            cpus.in_order(one_fold, numbers, threads), "training", len(numbers)
-        )
+        folds = cpus.in_order(one_fold, numbers, threads)
+        yield from progress.counted(folds, "training", len(numbers))
 
 
 def task(
@@ -113,29 +120,40 @@ def task(
     with_training: bool,
 ) -> Task:
     """`tested` and `trained` are the items behind `test` and `known`."""
-    scoring, training = _apply(method, known, test), None
+    scoring = _apply(method, known, test)
+    training = None
     if with_training and not scoring.combine and "isf" not in method.skip:
-        training = _apply(method, known, Bases(known.space, known.base_rows)).queries
-    shown = None if scoring.exemplars is None else trained[scoring.exemplars]
-    return Task(method.name, tested, scoring, shown, training)
+        training = _apply(method, known, Bases(known.space, known.base_rows)).queries_for("isf")
+    exemplars = None if scoring.exemplars is None else trained[scoring.exemplars]
+    return Task(method.name, tested, scoring, exemplars, training)
 
 
 def _apply(method: Method, known: Training, test: Bases) -> Scoring:
-    """Call a method, and check its answer."""
+    """Call a method, check its answer, and scale its vectors to unit length."""
     answer = method.predict(known, test)
     scoring = answer if isinstance(answer, Scoring) else Scoring(answer)
-    queries, size = np.asarray(scoring.queries), known.space.unit.shape[1]
-    expected = (len(test), *queries.shape[1:2][: bool(scoring.combine)], size)
-    if queries.shape != expected or queries.dtype.kind not in "fiu":
-        raise InputError(
-            f"method {method.name} returned {queries.dtype} {queries.shape}, not {expected}"
-        )
     if scoring.combine and scoring.bias:
         raise InputError(f"method {method.name}: put the bias inside `combine`")
-    unit, lengths = to_unit(queries.reshape(-1, size))
+    if scoring.combine and scoring.when_scaled is not None:
+        raise InputError(f"method {method.name}: `combine` takes no scaling; drop `when_scaled`")
+    terms = np.shape(scoring.queries)[1:2] if scoring.combine else ()
+    shape = (len(test), *terms, known.space.unit.shape[1])
+    scoring = replace(scoring, queries=_unit_queries(method, scoring.queries, shape))
+    if scoring.when_scaled is not None:
+        scoring = replace(scoring, when_scaled=_unit_queries(method, scoring.when_scaled, shape))
+    return scoring
+
+
+def _unit_queries(method: Method, given: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    queries = np.asarray(given)
+    if queries.shape != shape or queries.dtype.kind not in "fiu":
+        raise InputError(
+            f"method {method.name} returned {queries.dtype} {queries.shape}, not {shape}"
+        )
+    unit, lengths = to_unit(queries.reshape(-1, shape[-1]))
     if not np.isfinite(lengths).all():
         raise InputError(f"method {method.name} predicted NaN or infinity")
-    return replace(scoring, queries=unit.reshape(queries.shape))
+    return unit.reshape(shape)
 
 
 def _large(space: Vectors) -> list[Any]:

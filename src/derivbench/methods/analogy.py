@@ -32,12 +32,15 @@ def pair_distance(train: Training, test: Bases) -> Scoring:
     """cos(y − b, d₁ − b₁) for the nearest exemplar (Levy and Goldberg 2014)."""
     exemplars = train.nearest(test, 1)
     offset = summed_offsets(train, exemplars)
-    start = (test.base * offset).sum(axis=1) / np.maximum(np.linalg.norm(offset, axis=1), 1e-12)
+    length = np.maximum(np.linalg.norm(offset, axis=1), 1e-12)
+    base_along = (test.base * offset).sum(axis=1) / length
 
-    def combine(cosines: np.ndarray, start: np.ndarray) -> np.ndarray:
-        return (cosines[0] - start) / np.sqrt(np.maximum(2 - 2 * cosines[1], 1e-6))
+    def combine(cosines: np.ndarray, base_along: np.ndarray) -> np.ndarray:
+        distance = np.sqrt(np.maximum(2 - 2 * cosines[1], 1e-6))
+        return (cosines[0] - base_along) / distance
 
-    return Scoring(np.stack([offset, test.base], axis=1), combine, (start,), exemplars=exemplars)
+    terms = np.stack([offset, test.base], axis=1)
+    return Scoring(terms, combine, (base_along,), exemplars=exemplars)
 
 
 @method("lrcos")
@@ -45,12 +48,12 @@ def lr_cos(train: Training, test: Bases) -> Scoring:
     """P(y is a derived word) · cos(y, b), P by logistic regression (Drozd et al. 2016)."""
     from sklearn.linear_model import LogisticRegression
 
-    noise = train.space.unit[train.random().integers(len(train.space.unit), size=len(train))]
-    words = np.vstack([train.derived, train.base, noise])
-    model = LogisticRegression(class_weight="balanced").fit(
-        words, np.arange(len(words)) < len(train)
-    )
-    weights, length, intercept = model.coef_[0], np.linalg.norm(model.coef_), model.intercept_[0]
+    random_rows = train.random().choice(train.space.candidates, len(train))
+    words = np.vstack([train.derived, train.base, train.space.unit[random_rows]])
+    is_derived = np.arange(len(words)) < len(train)
+    model = LogisticRegression(class_weight="balanced").fit(words, is_derived)
+    weights, intercept = model.coef_[0], model.intercept_[0]
+    length = np.linalg.norm(weights)  # the search scales every query to unit length
 
     def combine(cosines: np.ndarray) -> np.ndarray:
         return cosines[1] / (1 + np.exp(-length * cosines[0] - intercept))

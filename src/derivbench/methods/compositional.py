@@ -46,10 +46,10 @@ def dilation(train: Training, test: Bases) -> np.ndarray:
 @method("fulladd")
 def full_additive(train: Training, test: Bases) -> np.ndarray:
     """A u + B b, with A and B shared by all patterns (Guevara 2010; Zanzotto et al. 2010)."""
-    return train.fold.once(_shared_map)(_beside(train, test))
+    return train.fold.once(_shared_map)(_with_affix(train, test))
 
 
-def _beside(train: Training, words: Bases) -> np.ndarray:
+def _with_affix(train: Training, words: Bases) -> np.ndarray:
     return np.hstack([np.broadcast_to(affix(train), words.base.shape), words.base])
 
 
@@ -57,9 +57,10 @@ def _shared_map(fold: Fold) -> regression.Map:
     # An even share of each pattern at most, which bounds the memory for any size of dataset.
     most = max(2_000_000 // fold.space.unit.shape[1] // len(fold), 2)
     inputs, targets = [], []
-    for train in (fold[pattern] for pattern in range(len(fold))):
+    for pattern in range(len(fold)):
+        train = fold[pattern]
         chosen = np.sort(train.random().permutation(len(train))[:most])
-        inputs.append(_beside(train, train)[chosen])
+        inputs.append(_with_affix(train, train)[chosen])
         targets.append(train.derived[chosen])
     return regression.fit(np.vstack(inputs), np.vstack(targets))
 

@@ -38,6 +38,13 @@ class Vectors(_Memo):
         super().__init__()
         self.geometry, self.neighbors = geometry, neighbors
         self.unit, self.lengths = geometry.unit, geometry.lengths
+        self.counts = geometry.counts
+        """Each row's frequency in the corpus, or None if the space has no counts."""
+
+    @cached_property
+    def candidates(self) -> np.ndarray:
+        """The rows that compete. Samples are drawn from these, so that no other row matters."""
+        return np.flatnonzero(self.geometry.groups >= 0)
 
 
 class Fold(_Memo):
@@ -84,7 +91,9 @@ class Training(Bases):
     def __init__(self, fold: Fold, pattern: int) -> None:
         super().__init__(fold.space, fold.pairs[pattern][:, 0])
         self.fold, self.pattern, self.derived_rows = fold, pattern, fold.pairs[pattern][:, 1]
-        self._nearest: tuple[Bases | None, int, np.ndarray] = None, 0, np.empty(0)
+        self._last_test: Bases | None = None
+        self._last_k = 0
+        self._last_nearest = np.empty(0)
 
     @cached_property
     def derived(self) -> np.ndarray:
@@ -95,9 +104,10 @@ class Training(Bases):
         from derivbench.search.cosine import nearest
 
         # This step is quadratic in a pattern's pairs, so the methods of a job share it.
-        if self._nearest[0] is not test or self._nearest[1] < k:
-            self._nearest = test, max(k, 5), nearest(test.base, self.base, max(k, 5))
-        return self._nearest[2][:, :k].copy()
+        if self._last_test is not test or self._last_k < k:
+            self._last_test, self._last_k = test, max(k, 5)
+            self._last_nearest = nearest(test.base, self.base, self._last_k)
+        return self._last_nearest[:, :k].copy()
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.fold.seed)
@@ -121,6 +131,13 @@ class Scoring:
     """The length of the list that `rerank` gets."""
     exemplars: np.ndarray | None = None
     """The training pairs behind each prediction, shown to explain it."""
+    when_scaled: np.ndarray | None = None
+    """Predictions that replace `queries` under every scaling but `none`."""
+
+    def queries_for(self, scaling: str) -> np.ndarray:
+        if scaling == "none" or self.when_scaled is None:
+            return self.queries
+        return self.when_scaled
 
 
 @dataclass(frozen=True)

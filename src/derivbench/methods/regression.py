@@ -17,11 +17,12 @@ class Map(NamedTuple):
 
 def fit(inputs: np.ndarray, targets: np.ndarray) -> Map:
     """One decomposition serves all penalties. Importing scikit-learn would take longer."""
-    x, y = inputs - inputs.mean(axis=0), targets - targets.mean(axis=0)
+    x = inputs - inputs.mean(axis=0)
+    y = targets - targets.mean(axis=0)
     wide = len(x) < x.shape[1]
     values, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-    solid = values > 1e-10
-    values, vectors = values[solid], vectors[:, solid]
+    nonzero = values > 1e-10
+    values, vectors = values[nonzero], vectors[:, nonzero]
     basis = vectors if wide else x @ (vectors / np.sqrt(values))
     projected = basis.T @ y
 

@@ -65,6 +65,27 @@ def test_a_test_answer_changes_no_prediction_in_its_fold(usual):
     assert same[changed["fold"] == 0].all() and not same[changed["fold"] == 1].all()
 
 
+def test_rows_that_are_neither_candidates_nor_pair_words_do_not_matter(tmp_path):
+    toy, random = with_folds(toys.make()), np.random.default_rng(2)
+    (tmp_path / "candidates").write_text("\n".join(toy.words))
+    counts = {word: random.integers(5, 1000) for word in toy.words}
+
+    def ranked():
+        listed = "".join(f"{word}\t{counts.get(word, 10**6)}\n" for word in toy.words)
+        (tmp_path / "counts").write_text(listed)
+        space = {"candidates": {"words": tmp_path / "candidates"}, "counts": tmp_path / "counts"}
+        return run(toy, EVERY, scalings="none,ls15", space=space)
+
+    before = ranked()
+    places = np.sort(random.integers(len(toy.words), size=700))
+    toy.vectors = np.insert(toy.vectors, places, 9 * (random.standard_normal((700, 16)) + 2), 0)
+    toy.words = np.insert(np.array(toy.words, object), places, [f"x{n}" for n in range(700)])
+    after = ranked()
+    differing = before["neighbors"].map(tuple) != after["neighbors"].map(tuple)
+    differing |= before["rank"] != after["rank"]
+    assert set(before["method"][differing]) == set()
+
+
 def test_random_pairs_are_at_chance():
     toy = with_folds(toys.make(bases=150, others=50, patterns=["an-"]), 3)
     toy.vectors = np.random.default_rng(1).standard_normal(toy.vectors.shape)
@@ -98,6 +119,32 @@ def test_the_ranker_learns_what_derived_words_look_like():
     )
     recall = run(toy, "bestadd5,ranker").groupby("method")["rank"].agg(lambda r: (r <= 5).mean())
     assert recall["bestadd5"] < 0.6 and recall["ranker"] > 0.95
+
+
+def test_scaledadd_steps_past_the_neighbors_of_the_base():
+    """Each base has forms that lie nearer to it plus the offset than its noisy answer does."""
+    toy, random = with_folds(toys.make(bases=60, patterns=["an-"]), 3), np.random.default_rng(0)
+    bases, answers = (toy.pairs[column].map(toy.row_of) for column in ("base", "derived"))
+    toy.vectors[answers] = toy.vectors[bases] + 0.5 + 0.35 * random.standard_normal((60, 16))
+    forms = np.repeat(toy.vectors[bases], 12, axis=0) + 0.1 * random.standard_normal((720, 16))
+    toy.words += [f"form{n}" for n in range(720)]
+    toy.vectors = np.vstack([toy.vectors, forms + 0.25])
+    found = run(toy, "avgadd,scaledadd", scalings="none,ls15")
+    recall = (found["rank"] <= 5).groupby([found["scaling"], found["method"]]).mean()
+    assert recall["none", "scaledadd"] > recall["none", "avgadd"] + 0.1
+    assert recall["ls15", "scaledadd"] >= recall["ls15", "avgadd"]
+
+
+def test_other_queries_serve_the_scaled_distances():
+    @method("both")
+    def both(train, test):
+        return Scoring(test.base, when_scaled=test.base + (train.derived - train.base).mean(axis=0))
+
+    found = run(with_folds(toys.make()), [both, "baseline", "avgadd"], scalings="none,ls15,isf")
+    outcomes = found.groupby(["method", "scaling"])[["rank", "cosine"]].agg(list).apply(list, 1)
+    assert outcomes["both", "none"] == outcomes["baseline", "none"]
+    assert outcomes["both", "ls15"] == outcomes["avgadd", "ls15"]
+    assert outcomes["both", "isf"] == outcomes["avgadd", "isf"]
 
 
 def each_pair(found, toy):
