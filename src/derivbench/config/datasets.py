@@ -28,6 +28,10 @@ class PairSettings(Settings):
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     columns: Columns = Columns()
     tagged: bool = Field(False, description="Words are lemma_POS.")
+    answer_separator: str | None = Field(
+        None, description="Between answers; '' for none. By default a slash, but not in Lehrer/in."
+    )
+    reverse: bool = Field(False, description="Predict the base from the derived word.")
     patterns: list[str] | None = Field(None, description="Only these patterns.")
     largest: PositiveInt | None = Field(None, description="Only this many patterns, by size.")
     min_pairs: PositiveInt | None = Field(None, description="Only patterns that list this many.")

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from derivbench.io import case
+
 CLASSES = ("N", "V", "A", "R", "other")
 _SETS = (  # Universal Dependencies, Penn, STTS, DErivBase and MorphyNet
     "N|NOUN|NN|NNS|N[MFN]",
@@ -29,6 +31,7 @@ def looks_tagged(tokens: list[str]) -> bool:
     return tagged > 0.3 * len(tokens)
 
 
-def lower(token: str, tagged: bool) -> str:
+def lower(token: str, tagged: bool, language: str | None = None) -> str:
     lemma, tag = split(token) if tagged else (token, "")
-    return f"{lemma.lower()}_{tag}" if tag else lemma.lower()
+    lemma = case.lower(lemma, language)
+    return f"{lemma}_{tag}" if tag else lemma

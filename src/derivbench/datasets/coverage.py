@@ -12,12 +12,16 @@ from derivbench.datasets import lookup
 from derivbench.io import progress
 from derivbench.spaces.space import Space
 
+TOO_FEW = "pattern too small for the folds"
+ONE_FAMILY = "pattern is mostly one word family"
 FLOOR = 0.25
 CURABLE = 0.1
 """A setting that would win this share of the pairs stops the run, whatever the coverage."""
 
 
-def check(pairs: pd.DataFrame, space: Space, settings: PairSettings, name: str) -> None:
+def check(
+    pairs: pd.DataFrame, looked_up: lookup.Found, space: Space, settings: PairSettings, name: str
+) -> None:
     share = pairs["dropped"].isna().mean()
     if share > 1 - CURABLE and share >= (settings.min_coverage or 0):
         return
@@ -26,7 +30,7 @@ def check(pairs: pd.DataFrame, space: Space, settings: PairSettings, name: str) 
         f"{name}: {len(pairs) - reasons.sum():,} of {len(pairs):,} pairs ({share:.0%}) can be "
         f"scored ({', '.join(f'{count:,} {reason}' for reason, count in reasons.items())})"
     )
-    found = lookup.find(pairs, space, settings.tagged).share()
+    found = looked_up.complete().mean()
     cure = _cure(pairs, space, settings, found)
     floor = FLOOR if settings.min_coverage is None else settings.min_coverage
     if share > 0 and share >= floor and (cure is None or settings.min_coverage is not None):
@@ -37,6 +41,11 @@ def check(pairs: pd.DataFrame, space: Space, settings: PairSettings, name: str) 
         cure = (
             f"The space has words such as {', '.join(map(repr, _sample(space, 5)))}: is it of "
             "another language, or too small? Check `language` and `vectors`."
+        )
+    elif cure is None and reasons.index[0] == ONE_FAMILY:
+        cure = (
+            "Pairs that share a word are one family and stay in one fold. Remove the words that "
+            "link so many pairs, or give folds of your own with `fold_column` (--fold-column)."
         )
     elif cure is None:
         cure = "Check `candidates` and `folds` (--folds): a pattern needs a pair for each fold."
@@ -56,7 +65,11 @@ def _cure(pairs: pd.DataFrame, space: Space, settings: PairSettings, found: floa
     def share(chosen: list[str]) -> float:
         changes = {key: value for cure in chosen for key, value in suspects[cure].items()}
         tagged = changes.pop("tagged_pairs", settings.tagged)
-        return lookup.find(pairs, space, tagged, **changes).share()
+        return float(
+            lookup.find(pairs, space, settings.model_copy(update={"tagged": tagged}), **changes)
+            .complete()
+            .mean()
+        )
 
     needed = list(suspects)
     best = share(needed) if needed else found

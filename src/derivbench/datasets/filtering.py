@@ -1,11 +1,14 @@
 """Matching a pair list to a space: which pairs can be scored, why others cannot, and the folds."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
 from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.config.errors import InputError
-from derivbench.datasets import coverage, folds, lookup, reading
+from derivbench.datasets import answers, coverage, folds, lookup, reading
+from derivbench.datasets.twins import twin_key
 from derivbench.io import progress
 from derivbench.spaces.space import Space
 
@@ -22,39 +25,70 @@ _RESERVED = {
     "neighbors",
     "exemplars",
 }
-TOO_FEW = "pattern too small for the folds"
+Links = list[list[Hashable]]
+"""For each pair, the rows and spellings that tie it to its family."""
 
 
 def prepare(
-    listed: pd.DataFrame, space: Space, settings: PairSettings, folding: FoldSettings, name: str
+    listed: pd.DataFrame,
+    space: Space,
+    settings: PairSettings,
+    fold_settings: FoldSettings,
+    name: str,
 ) -> pd.DataFrame:
-    """Every listed pair, in an order of its own, with the columns in ADDED."""
+    """Every listed pair, in alphabetical order, with the columns in ADDED."""
     pairs = listed.rename(columns=lambda c: f"input_{c}" if c.casefold() in _RESERVED else c)
     for wanted in filter(None, [settings.fold_column, settings.rating, *settings.breakdown]):
         try:
             reading.column(pairs, wanted)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
+    if settings.reverse:
+        pairs = _reversed(pairs, lookup.find(pairs, space, settings))
     order = reading.KEY + sorted(set(pairs.columns) - set(reading.KEY))
     pairs = pairs.sort_values(order, ignore_index=True)
-    _match(pairs, space, settings.tagged)
-    _fold(pairs, settings, folding, name)
-    coverage.check(pairs, space, settings, name)
+    found = lookup.find(pairs, space, settings)
+    _mention_endings(found, settings, name)
+    _match(pairs, found, space)
+    _fold(pairs, _links(pairs, found, space, settings), settings, fold_settings, name)
+    coverage.check(pairs, found, space, settings, name)
     return pairs
 
 
-def _match(pairs: pd.DataFrame, space: Space, tagged: bool) -> None:
-    found, groups = lookup.find(pairs, space, tagged), space.geometry.groups
-    sizes = np.bincount(groups + 1)
-    seen, answers, reasons, candidates = set(), [], [], []
+def _reversed(pairs: pd.DataFrame, found: lookup.Found) -> pd.DataFrame:
+    """Each of several answers becomes the start of a pair of its own."""
+    single = pairs.assign(derived=[list(listed) for listed in found.answers]).explode("derived")
+    swap = {"base": "derived", "base_pos": "derived_pos"}
+    swap |= {second: first for first, second in swap.items()}
+    swapped = single.astype({"derived": "str"}).rename(columns=swap)
+    return swapped[reading.KEY + [c for c in swapped.columns if c not in reading.KEY]]
+
+
+def _mention_endings(found: lookup.Found, settings: PairSettings, name: str) -> None:
+    unknown = (word for listed in found.answers for word, row in listed.items() if row < 0)
+    unsplit = [word for word in unknown if answers.has_ending(word)]
+    if unsplit and settings.answer_separator is None:
+        progress.say(
+            f"{name}: {len(unsplit):,} cells such as {unsplit[0]!r} count as one word, which has "
+            "no vector. If they list several answers, set `answer_separator: /` "
+            "(--answer-separator /)"
+        )
+
+
+def _match(pairs: pd.DataFrame, found: lookup.Found, space: Space) -> None:
+    groups = space.geometry.groups
+    group_sizes = np.bincount(groups + 1)
+    seen = set()
+    answer_rows, reasons, candidates = [], [], []
     for pattern, base, listed in zip(
-        pairs["pattern"].tolist(), found.base.tolist(), found.answers, strict=True
+        pairs["pattern"].tolist(), found.base.tolist(), found.answer_rows(), strict=True
     ):
         others = [row for row in listed if row != base]
         competing = [row for row in others if groups[row] >= 0]
         group = groups[competing[0]] if competing else -1
         rows = [row for row in competing if groups[row] == group]
-        reason: str | None
+        identity = (pattern, base, frozenset(rows))
+        reason = None
         if base < 0:
             reason = "base has no vector" if listed else "neither word has a vector"
         elif not listed:
@@ -63,39 +97,103 @@ def _match(pairs: pd.DataFrame, space: Space, tagged: bool) -> None:
             reason = "both words share a row"
         elif not rows:
             reason = "derived word is not a candidate"
-        else:
-            reason = "repeats another pair" if (pattern, base, frozenset(rows)) in seen else None
-            seen.add((pattern, base, frozenset(rows)))
-        answers.append(rows)
+        elif identity in seen:
+            reason = "repeats another pair"
+        seen.add(identity)
+        answer_rows.append(rows)
         reasons.append(reason)
-        candidates.append(0 if reason else sizes[group + 1] - (groups[base] == group))
-    pairs["base_row"], pairs["answer_rows"], pairs["candidates"] = found.base, answers, candidates
+        candidates.append(0 if reason else group_sizes[group + 1] - (groups[base] == group))
+    pairs["base_row"] = found.base
+    pairs["answer_rows"] = answer_rows
+    pairs["candidates"] = candidates
     pairs["dropped"] = pd.array(reasons, dtype="str")
 
 
-def _fold(pairs: pd.DataFrame, settings: PairSettings, folding: FoldSettings, name: str) -> None:
-    pairs["family"], pairs["fold"] = np.int32(-1), np.int32(folds.TRAIN_ONLY)
+def _links(pairs: pd.DataFrame, found: lookup.Found, space: Space, settings: PairSettings) -> Links:
+    """Lachen and lachen, or x_N and x_V, have rows of their own but nearly the same vector."""
+    rows = sorted(
+        {*found.base.tolist(), *(r for rows in pairs["answer_rows"] for r in rows)} - {-1}
+    )
+    tagged_space = space.about["settings"]["tagged"]
+    labels = (twin_key(label, tagged_space) for label in space.labels(rows))
+    key_of_row = dict(zip(rows, labels, strict=True))
+    links: Links = []
+    for base, base_row, listed, answer_rows in zip(
+        pairs["base"], found.base.tolist(), found.answers, pairs["answer_rows"], strict=True
+    ):
+        words = [base, *(word for word, row in listed.items() if row in answer_rows)]
+        keys: list[Hashable] = [twin_key(word, settings.tagged) for word in words]
+        keys += [key_of_row[row] for row in (base_row, *answer_rows) if row >= 0]
+        links.append(keys)
+    return links
+
+
+def _fold(
+    pairs: pd.DataFrame, links: Links, settings: PairSettings, wanted: FoldSettings, name: str
+) -> None:
+    pairs["family"] = np.int32(-1)
+    pairs["fold"] = np.int32(folds.TRAIN_ONLY)
     if settings.fold_column:
         column = reading.column(pairs, settings.fold_column)
         pairs["fold"] = folds.imported(pairs[column].tolist(), settings.fold_column)
     else:
-        sizes = pairs["dropped"].isna().groupby(pairs["pattern"]).transform("sum")
-        pairs.loc[pairs["dropped"].isna() & (sizes < folding.folds), "dropped"] = TOO_FEW
+        usable = pairs["dropped"].isna()
+        sizes = usable.groupby(pairs["pattern"]).transform("sum")
+        pairs.loc[usable & (sizes < wanted.folds), "dropped"] = coverage.TOO_FEW
+        _drop_overwhelmed_patterns(pairs, links, name)
     kept = pairs[pairs["dropped"].isna()]
     if kept.empty:
         return
-    family = folds.families(
-        [[b, *a] for b, a in zip(kept["base_row"], kept["answer_rows"], strict=True)]
-    )
+    family = folds.families([links[at] for at in kept.index])
     pairs.loc[kept.index, "family"] = family
     if not settings.fold_column:
+        bases = kept["derived" if settings.reverse else "base"]  # the same folds both ways
         pairs.loc[kept.index, "fold"] = folds.assign(
-            kept["pattern"].tolist(), kept["base"].tolist(), family, folding.folds, folding.seed
+            kept["pattern"].tolist(), bases.tolist(), family, wanted.folds, wanted.seed
         )
     # A pattern that lies in one fold has nothing to train on, or nothing to test.
     fold = pairs.loc[kept.index, "fold"]
-    pairs.loc[kept.index[fold.groupby(kept["pattern"]).transform("nunique") < 2], "dropped"] = (
-        TOO_FEW
-    )
+    in_one_fold = fold.groupby(kept["pattern"]).transform("nunique") < 2
+    pairs.loc[kept.index[in_one_fold], "dropped"] = coverage.TOO_FEW
     if divided := int((fold.groupby(family).nunique() > 1).sum()):
         progress.say(f"{name}: the imported folds divide {divided:,} word families")
+
+
+def _drop_overwhelmed_patterns(pairs: pd.DataFrame, links: Links, name: str) -> None:
+    """A pattern that is one family by itself goes first, since it may be what links the others."""
+    for across_patterns in (False, True):
+        kept = pairs[pairs["dropped"].isna()]
+        if kept.empty:
+            return
+        patterns = kept["pattern"].tolist()
+        scopes = [""] * len(kept) if across_patterns else patterns
+        scoped = [
+            [(scope, key) for key in links[at]]
+            for scope, at in zip(scopes, kept.index, strict=True)
+        ]
+        table = _largest_families(patterns, folds.families(scoped))
+        hopeless = table[table["overwhelming"]]
+        pairs.loc[kept.index[kept["pattern"].isin(hopeless.index)], "dropped"] = coverage.ONE_FAMILY
+        _mention_family(hopeless, name, "leaves too little to train on, so it is not scored")
+    lopsided = table[~table["overwhelming"] & (2 * table["inside"] > table["pairs"])]
+    _mention_family(lopsided, name, "is tested with only the other pairs to train on")
+
+
+def _largest_families(patterns: list[str], family: np.ndarray) -> pd.DataFrame:
+    """For each pattern: its `pairs`, those `inside` its largest family, and whether that family
+    is `overwhelming`, in that its fold would have next to nothing to train on."""
+    sizes = pd.DataFrame({"pattern": patterns, "family": family}).value_counts()
+    table = sizes.groupby("pattern").agg(pairs="sum", inside="max")
+    outside = table["pairs"] - table["inside"]
+    table["overwhelming"] = (4 * outside < table["pairs"]) & (outside < folds.ENOUGH_TO_TRAIN)
+    return table
+
+
+def _mention_family(table: pd.DataFrame, name: str, outcome: str) -> None:
+    if not table.empty:
+        inside, size = table["inside"].iloc[0], table["pairs"].iloc[0]
+        others = f" (likewise {len(table) - 1:,} more patterns)" if len(table) > 1 else ""
+        progress.say(
+            f"{name}: {inside:,} of the {size:,} pairs of the pattern {table.index[0]!r} form one "
+            f"word family, which {outcome}{others}"
+        )

@@ -2,29 +2,32 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from derivbench.config.errors import InputError
 
 TRAIN_ONLY = -1
+MOST_FOLDS = 1000
+ENOUGH_TO_TRAIN = 50
 
 
-def families(rows: Sequence[Sequence[int]]) -> np.ndarray:
-    """Number the groups of pairs that shared rows link, in order of their first pair."""
-    parent: dict[int, int] = {}
+def families(links: Sequence[Sequence[Hashable]]) -> np.ndarray:
+    """Number the groups of pairs that shared rows or words link, in order of their first pair."""
+    parent: dict[Hashable, Hashable] = {}
 
-    def root(row: int) -> int:
-        while (above := parent.setdefault(row, row)) != row:
-            parent[row] = row = parent[above]
-        return row
+    def root(node: Hashable) -> Hashable:
+        while (above := parent.setdefault(node, node)) != node:
+            parent[node] = parent[above]  # halves the path for the next search
+            node = parent[node]
+        return node
 
-    for first, *others in rows:
+    for first, *others in links:
         for other in others:
             parent[root(other)] = root(first)
-    numbers: dict[int, int] = {}
-    return np.array([numbers.setdefault(root(own[0]), len(numbers)) for own in rows], np.int32)
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(root(nodes[0]), len(numbers)) for nodes in links], np.int32)
 
 
 def assign(
@@ -36,23 +39,26 @@ def assign(
         members[number].append(at)
 
     def lot(pairs: list[int]) -> bytes:
+        """Random, but fixed by the seed and the family's words, whatever the list's order."""
         name = min((patterns[at], bases[at]) for at in pairs)
         return hashlib.sha256(repr((seed, name)).encode()).digest()
 
-    filled = {pattern: [0] * folds for pattern in patterns}
-    sizes, totals = Counter(patterns), [0] * folds
+    pattern_sizes = Counter(patterns)
+    filled = {pattern: [0] * folds for pattern in pattern_sizes}
+    totals = [0] * folds
     result = np.empty(len(family), np.int32)
     for _, drawn, pairs in sorted((-len(pairs), lot(pairs), pairs) for pairs in members.values()):
-        needs = sorted(Counter(patterns[at] for at in pairs).items())
+        counts = sorted(Counter(patterns[at] for at in pairs).items())
         turn = int.from_bytes(drawn[-4:])
-        fold = min(
-            (sum(filled[p][f] * n / sizes[p] for p, n in needs), totals[f], (f + turn) % folds, f)
-            for f in range(folds)
-        )[-1]
-        for pattern, count in needs:
-            filled[pattern][fold] += count
-        totals[fold] += len(pairs)
-        result[pairs] = fold
+        choices = []
+        for fold in range(folds):
+            crowding = sum(filled[p][fold] * count / pattern_sizes[p] for p, count in counts)
+            choices.append((crowding, totals[fold], (fold + turn) % folds, fold))
+        best = min(choices)[-1]
+        for pattern, count in counts:
+            filled[pattern][best] += count
+        totals[best] += len(pairs)
+        result[pairs] = best
     return result
 
 
@@ -63,8 +69,10 @@ def imported(labels: Sequence[str], column: str) -> np.ndarray:
         raise InputError(f"the fold column {column!r} has empty cells; fill them in")
     numbers = dict.fromkeys(("train", "training", "dev", "validation", "-1"), TRAIN_ONLY)
     tested = sorted(set(labels) - set(numbers))
-    if not tested or len(set(labels)) < 2 or len(tested) > 1000:
-        raise InputError(f"the fold column {column!r} needs train and test, or 2 to 1,000 folds")
+    if not tested or len(set(labels)) < 2 or len(tested) > MOST_FOLDS:
+        raise InputError(
+            f"the fold column {column!r} needs train and test, or 2 to {MOST_FOLDS:,} folds"
+        )
     numeric = all(label.isdecimal() and len(label) < 9 for label in tested)
     numbers |= {label: int(label) if numeric else at for at, label in enumerate(tested)}
     return np.array([numbers[label] for label in labels], np.int32)

@@ -5,42 +5,56 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from derivbench.config.datasets import PairSettings
 from derivbench.corpora import tags
+from derivbench.datasets import answers
 from derivbench.spaces.space import Space
 
 
 class Found(NamedTuple):
     base: np.ndarray  # -1 where the word has no vector
-    answers: list[list[int]]  # those that have one, in the order listed
+    answers: list[dict[str, int]]  # each listed answer with its row or -1, in the order listed
 
-    def share(self) -> float:
-        return float(np.mean((self.base >= 0) & [bool(rows) for rows in self.answers]))
+    def answer_rows(self) -> list[list[int]]:
+        """The distinct rows of the answers that have a vector."""
+        distinct = (dict.fromkeys(listed.values()) for listed in self.answers)
+        return [[row for row in rows if row >= 0] for rows in distinct]
+
+    def complete(self) -> np.ndarray:
+        """Which pairs have a vector for the base and for an answer."""
+        answered = [max(listed.values()) >= 0 for listed in self.answers]
+        return (self.base >= 0) & np.array(answered, bool)
 
 
-def find(pairs: pd.DataFrame, space: Space, tagged: bool, /, **settings: Any) -> Found:
-    """A slash separates several answers, unless the space has the word with its slash."""
+def find(pairs: pd.DataFrame, space: Space, settings: PairSettings, /, **trial: Any) -> Found:
+    """`trial` holds other settings for the space than its stored ones."""
 
-    def rows(words: list[str], word_tags: list[str]) -> np.ndarray:
-        if tagged:
-            words, word_tags = (list(part) for part in zip(*map(tags.split, words), strict=True))
-        return space.find(words, word_tags, **settings)
+    def rows_of(words: list[str], word_tags: list[str]) -> list[int]:
+        if settings.tagged:
+            parts = [tags.split(word) for word in words]
+            words = [lemma for lemma, _ in parts]
+            word_tags = [tag for _, tag in parts]
+        return list(space.find(words, word_tags, **trial).tolist())
 
-    base_tags, derived_tags = (
-        pairs[name].tolist() if name in pairs else [""] * len(pairs)
-        for name in ("base_pos", "derived_pos")
-    )
-    listed = pairs["derived"].tolist()
-    whole = rows(listed, derived_tags).tolist()
-    answers = [[row] if row >= 0 else [] for row in whole]
-    parts = [
-        (at, part.strip())
-        for at, cell in enumerate(listed)
-        if whole[at] < 0 and "/" in cell
-        for part in cell.split("/")
-    ]
+    cells = pairs["derived"].tolist()
+    derived_tags = _tags(pairs, "derived_pos")
+    whole = rows_of(cells, derived_tags)
+    found = [{cell: row} for cell, row in zip(cells, whole, strict=True)]
+
+    # A cell that the space knows as it stands, such as km/h, is one word.
+    separator = settings.answer_separator
+    several = [at for at, cell in enumerate(cells) if whole[at] < 0 and (separator or "/") in cell]
+    parts = [(at, word) for at in several for word in answers.split(cells[at], separator)]
     if parts:
-        found = rows([part for _, part in parts], [derived_tags[at] for at, _ in parts])
-        for (at, _), row in zip(parts, found.tolist(), strict=True):
-            if row >= 0 and row not in answers[at]:
-                answers[at].append(row)
-    return Found(rows(pairs["base"].tolist(), base_tags), answers)
+        for at in several:
+            found[at] = {}
+        rows = rows_of([word for _, word in parts], [derived_tags[at] for at, _ in parts])
+        for (at, word), row in zip(parts, rows, strict=True):
+            found[at][word] = row
+
+    base = rows_of(pairs["base"].tolist(), _tags(pairs, "base_pos"))
+    return Found(np.array(base, np.int32), found)
+
+
+def _tags(pairs: pd.DataFrame, column: str) -> list[str]:
+    return list(pairs[column].tolist()) if column in pairs else [""] * len(pairs)

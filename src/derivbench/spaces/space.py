@@ -65,7 +65,7 @@ class Space:
         return len(self.geometry.unit)
 
     def labels(self, rows: Sequence[int] | np.ndarray) -> list[str]:
-        return [self.words[int(row)].as_py() for row in rows]
+        return list(self.words.take(_arrow(rows)).to_pylist())
 
     def find(
         self, words: Sequence[str], word_tags: Sequence[str] | None = None, **settings: Any
@@ -118,3 +118,8 @@ def _mapped(file: Path) -> np.ndarray:
 
 def _numbers(array: pa.Array) -> np.ndarray:
     return np.from_dlpack(array)  # to_numpy would import pandas, which most jobs can do without
+
+
+def _arrow(rows: Sequence[int] | np.ndarray) -> pa.Array:
+    numbers = np.ascontiguousarray(rows, np.int64)  # pa.array would import pandas as well
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [None, pa.py_buffer(numbers)])
