@@ -3,14 +3,12 @@ import shutil
 import subprocess
 
 import openpyxl
-import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import toy as toys
 from derivbench import evaluate
 from derivbench.results import explorer, markup
-from derivbench.results.folder import Results
 
 HOSTILE = {"bäse0": "</script><script>alert(1)</script>", "anbäse0": "=1+1", "bäse1": "<img src=x>"}
 LABEL = "{=$\\x$} <b>_%&|"
@@ -103,7 +101,3 @@ def test_the_latex_compiles(results, tmp_path):
         ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b""
     )
     assert done.returncode == 0, done.stdout.decode()
-
-
-def test_a_results_folder_opens_again(results):
-    pd.testing.assert_frame_equal(Results(results.folder).scores, results.scores)

@@ -1,81 +1,142 @@
-"""The study's three claims, each with a verdict from this run's data."""
+"""The study's claims, each with a verdict from this run's data."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from derivbench.evaluation import metrics, statistics
+from derivbench.evaluation import intervals, permutation
+from derivbench.evaluation.metrics import Metric
 from derivbench.evaluation.weighted import Scores
 from derivbench.results.outcome import Outcome
-from derivbench.results.run import REFERENCE, Run
-from derivbench.results.verdicts import Verdicts
+from derivbench.results.registry import Tabulation
+from derivbench.results.run import KEYS, REFERENCE, Configuration
+from derivbench.results.verdicts import direction
 
 # Which configurations decide a claim is fixed here, so it cannot be picked after the fact.
-PAIRED = {
-    "Restricting the training space helps": (("bestadd5", "none"), ("avgadd", "none")),
-    "Local scaling helps": (REFERENCE, ("bestadd5", "none")),
-}
+RESTRICTING = "Restricting the training space helps"
+SCALING = "Local scaling helps"
 HARDER = "Particle verbs are harder than the other German patterns"
+AGAINST_LONGER = "Restricting the training space helps against a tuned length of the offset"
+VERDICTS = {1: "holds", 0: "not significant", -1: "reversed"}
+
+Claim = dict[str, Any]
 
 
-def judge(outcomes: Sequence[Outcome], verdicts: Verdicts, run: Run) -> list[dict[str, Any]]:
-    claims = []
-    for claim, sides in PAIRED.items():
-        basis = " against ".join(f"{method} ({scaling})" for method, scaling in sides)
-        for experiment in run.experiments:
-            found = verdicts.of(experiment.dataset, experiment.space, *sides)
-            claims.append(
-                _record(claim, basis, run.label(experiment.dataset, experiment.space), found)
-            )
-    basis = f"{REFERENCE[0]} ({REFERENCE[1]}) on the other patterns against the particle verbs"
-    tests = list(_harder(outcomes, run))
-    corrected = statistics.holm(np.array([p for _, _, p in tests]))
-    claims += [
-        _record(HARDER, basis, label, (gap, p))
-        for (label, gap, _), p in zip(tests, corrected, strict=True)
+class Contrast(NamedTuple):
+    """The pairs on which the particle verbs are set against other patterns."""
+
+    verbs: np.ndarray
+    others: np.ndarray
+    metric: Metric
+    note: str
+
+
+def judge(tabulation: Tabulation) -> list[Claim]:
+    restricted = ("bestadd5", "none")
+    return [
+        *_paired(RESTRICTING, restricted, ("avgadd", "none"), tabulation),
+        *_paired(SCALING, REFERENCE, restricted, tabulation),
+        *_particle_verbs(HARDER, _all_pairs, tabulation),
+        *_paired(AGAINST_LONGER, restricted, ("scaledadd", "none"), tabulation),
     ]
-    return (
-        claims
-        if tests
-        else [*claims, _record(HARDER, basis, "pv and a second German dataset", None)]
-    )
 
 
-def _record(claim: str, basis: str, on: str, found: tuple[float, float] | None) -> dict[str, Any]:
-    gap, p = found or (None, None)
-    if gap is None or p is None:
-        verdict = "not tested"
-    else:
-        verdict = "not significant" if p >= metrics.LEVEL else "holds" if gap > 0 else "reversed"
-    return {"claim": claim, "basis": basis, "on": on, "verdict": verdict, "difference": gap, "p": p}
+def _untested(claim: str, basis: str, on: str) -> Claim:
+    named = {"claim": claim, "basis": basis, "on": on, "verdict": "not tested", "note": ""}
+    return named | dict.fromkeys(["difference", "p", "dataset", "space", "score", "other_score"])
 
 
-def _harder(outcomes: Sequence[Outcome], run: Run) -> Iterator[tuple[str, float, float]]:
+def _verdict(score: float, other_score: float, p: float, metric: Metric) -> Claim:
+    """The claim is that `score` is the better one."""
+    difference = float(score - other_score)
+    return {
+        "verdict": VERDICTS[direction(difference, p, metric)],
+        "difference": difference,
+        "p": float(p),
+        "score": float(score),
+        "other_score": float(other_score),
+    }
+
+
+def _paired(
+    claim: str, one: Configuration, other: Configuration, tabulation: Tabulation
+) -> Iterator[Claim]:
+    run = tabulation.run
+    scores = tabulation.table("tables/scores.tsv").set_index(KEYS)[run.headline].to_dict()
+    basis = " against ".join(f"{method} ({scaling})" for method, scaling in (one, other))
+    for experiment in run.experiments:
+        dataset, space = experiment.dataset, experiment.space
+        record = _untested(claim, basis, run.label(dataset, space))
+        record |= {"dataset": dataset, "space": space}
+        if test := tabulation.verdicts.of(dataset, space, one, other):
+            score, other_score = scores[dataset, space, *one], scores[dataset, space, *other]
+            record |= _verdict(score, other_score, test[1], run.metric)
+        yield record
+
+
+def _particle_verbs(
+    claim: str, choose: Callable[[Outcome, Outcome], Contrast | None], tabulation: Tabulation
+) -> list[Claim]:
     """The datasets have different pairs, so each is resampled by itself."""
-    scored = [o for o in outcomes if REFERENCE in o.configurations]
-    verbs = [o for o in scored if "pv" in (o.experiment.dataset, o.experiment.edition_of)]
-    for own in verbs:
-        for other in scored:
-            if other.experiment.space == own.experiment.space and not any(
-                other is o for o in verbs
-            ):
-                apart = ~other.tested["pattern"].isin(own.tested["pattern"]).to_numpy()
-                if not apart.any():
-                    continue
-                gaps = _headlines(other, apart, run.seed + 1) - _headlines(
-                    own, slice(None), run.seed
-                )
-                beyond = min((gaps[1:] <= 0).sum(), (gaps[1:] >= 0).sum())
-                label = run.label(own.experiment.dataset, own.experiment.space)
-                label += f" and {other.experiment.dataset}"
-                yield label, float(gaps[0]), min(2 * (beyond + 1) / len(gaps), 1)
+    run = tabulation.run
+    basis = f"{REFERENCE[0]} ({REFERENCE[1]}) on the other patterns against the particle verbs"
+    records, tests = [], []
+    for verbs, others in _verbs_and_others(tabulation.outcomes):
+        contrast = choose(verbs, others)
+        if contrast is None:
+            continue
+        score, resampled = _resampled(others, contrast.others, contrast.metric, run.seed + 1)
+        verb_score, verbs_resampled = _resampled(verbs, contrast.verbs, contrast.metric, run.seed)
+        if np.isnan(score - verb_score):
+            continue
+        dataset, space = verbs.experiment.dataset, verbs.experiment.space
+        label = f"{run.label(dataset, space)} and {others.experiment.dataset}"
+        named = {"dataset": dataset, "space": space, "note": contrast.note}
+        records.append(_untested(claim, basis, label) | named)
+        tests.append((score, verb_score, _two_sided(resampled - verbs_resampled)))
+    corrected = permutation.holm(np.array([p for _, _, p in tests]))
+    for record, (score, verb_score, _), p in zip(records, tests, corrected, strict=True):
+        record |= _verdict(score, verb_score, p, run.metric)
+    return records or [_untested(claim, basis, "pv and a second German dataset")]
 
 
-def _headlines(outcome: Outcome, chosen: np.ndarray | slice, seed: int) -> np.ndarray:
-    """The score itself, then its resamples."""
-    ranks = outcome.ranks[[outcome.configurations.index(REFERENCE)]][:, chosen]
-    patterns, families = outcome.patterns[chosen], outcome.families[chosen]
-    whole = Scores(ranks, patterns)()
-    every = np.concatenate([whole, statistics.bootstrap(ranks, patterns, families, seed)])
-    return every[:, 0, metrics.NAMES.index(metrics.HEADLINE)]
+def _verbs_and_others(outcomes: list[Outcome]) -> Iterator[tuple[Outcome, Outcome]]:
+    def is_verbs(outcome: Outcome) -> bool:
+        return "pv" in (outcome.experiment.dataset, outcome.experiment.edition_of)
+
+    scored = [outcome for outcome in outcomes if REFERENCE in outcome.configurations]
+    for verbs in filter(is_verbs, scored):
+        for others in scored:
+            if others.experiment.space == verbs.experiment.space and not is_verbs(others):
+                yield verbs, others
+
+
+def _all_pairs(verbs: Outcome, others: Outcome) -> Contrast | None:
+    """A pattern that both datasets have is a particle, and so does not count among the others."""
+    shared = others.pattern_labels.intersection(verbs.pattern_labels)
+    remaining = np.flatnonzero(~others.tested["pattern"].isin(shared))
+    if not len(remaining):
+        return None
+    note = ""
+    if len(shared):
+        note = (
+            f"{others.experiment.dataset} counts without {', '.join(shared)}, which "
+            f"{verbs.experiment.dataset} has too, so its score is not the one in the main table."
+        )
+    return Contrast(np.arange(len(verbs.tested)), remaining, verbs.metric, note)
+
+
+def _resampled(
+    outcome: Outcome, pairs: np.ndarray, metric: Metric, seed: int
+) -> tuple[float, np.ndarray]:
+    """The reference configuration's score on these pairs, and its resamples."""
+    ranks = outcome.ranks_of([REFERENCE])[:, pairs]
+    patterns, families = outcome.patterns[pairs], outcome.families[pairs]
+    score = Scores(ranks, patterns, families, [metric.name])().item()
+    return score, intervals.bootstrap(ranks, patterns, families, [metric.name], seed).ravel()
+
+
+def _two_sided(differences: np.ndarray) -> float:
+    beyond_zero = min((differences <= 0).sum(), (differences >= 0).sum())
+    return float(min(2 * (beyond_zero + 1) / (len(differences) + 1), 1))

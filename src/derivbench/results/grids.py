@@ -1,12 +1,28 @@
 """The layouts of the tables that people read."""
 
+from typing import Any
+
 import pandas as pd
 
+from derivbench.evaluation.metrics import Metric
 from derivbench.results.markup import Grid
-from derivbench.results.run import KEYS, REFERENCE, Run
+from derivbench.results.run import KEYS, REFERENCE, SPELLING_MARK, Run
 from derivbench.results.verdicts import Verdicts
 
 COMBINED = "it combines several cosines, so it has no single distance to scale"
+MARKS = (
+    "Significant at the 5% level (Holm-corrected permutation test over word families): "
+    f"† better than avgadd, ‡ better than {REFERENCE[0]} with {REFERENCE[1]}, * the gain."
+)
+SHORT_NAMES = {
+    "recall@5": "R@5",
+    "recall@5_large": "R@5 large",
+    "micro_recall@5": "R@5 pairs",
+    "recall@1": "R@1",
+    "recall@10": "R@10",
+    "mrr": "MRR",
+    "median_rank": "Median rank",
+}
 
 
 def percent(share: float) -> str:
@@ -14,141 +30,169 @@ def percent(share: float) -> str:
 
 
 def marks(verdicts: Verdicts, dataset: str, space: str, method: str, scaling: str) -> str:
-    own = (method, scaling)
-    if verdicts.sign(dataset, space, own, REFERENCE) > 0:
+    if verdicts.sign(dataset, space, (method, scaling), REFERENCE) > 0:
         return "‡"
-    return "†" if verdicts.sign(dataset, space, own, ("avgadd", scaling)) > 0 else ""
+    if verdicts.sign(dataset, space, (method, scaling), ("avgadd", scaling)) > 0:
+        return "†"
+    return ""
 
 
 def gain(verdicts: Verdicts, dataset: str, space: str, method: str, scaling: str) -> str:
-    found = verdicts.of(dataset, space, (method, scaling), (method, "none"))
-    star = "*" if verdicts.sign(dataset, space, (method, scaling), (method, "none")) else ""
-    return "" if found is None else f"{round(100 * found[0], 1) + 0.0:+.1f}{star}"
+    """What the scaling adds to the method's score, with a star if that is significant."""
+    sides = (method, scaling), (method, "none")
+    test = verdicts.of(dataset, space, *sides)
+    if test is None:
+        return ""
+    star = "*" if verdicts.sign(dataset, space, *sides) else ""
+    return verdicts.metric.show_difference(test[0]) + star
 
 
 def shown_scalings(run: Run) -> tuple[str, str | None]:
-    """The main table's own scaling, and the one whose gain stands in brackets."""
+    """The main table's scaling, and the one whose gain stands in brackets."""
     if "none" not in run.scalings:
         return run.scalings[0], None
-    others = [name for name in run.scalings if name != "none"]
-    return "none", REFERENCE[1] if REFERENCE[1] in others else next(iter(others), None)
+    if REFERENCE[1] in run.scalings:
+        return "none", REFERENCE[1]
+    return "none", next((name for name in run.scalings if name != "none"), None)
 
 
-def main(scores: pd.DataFrame, verdicts: Verdicts, run: Run) -> Grid:
+def main(
+    scores: pd.DataFrame, verdicts: Verdicts, run: Run, controls: pd.DataFrame | None = None
+) -> Grid:
     plain, scaled = shown_scalings(run)
-    headline = scores.set_index(KEYS)["recall@5"].to_dict()
+    headline = scores.set_index(KEYS)[run.headline].to_dict()
     columns = [(experiment.dataset, experiment.space) for experiment in run.experiments]
 
     def cell(dataset: str, space: str, method: str) -> str:
         key = (dataset, space, method)
         if (*key, plain) not in headline:
             return "–"
-        extra = gain(verdicts, *key, scaled) if scaled else ""
-        score = percent(headline[*key, plain]) + marks(verdicts, *key, plain)
-        return f"{score} ({extra})" if extra else score
+        score = run.metric.show(headline[*key, plain]) + marks(verdicts, *key, plain)
+        bracket = gain(verdicts, *key, scaled) if scaled else ""
+        return f"{score} ({bracket})" if bracket else score
 
-    legend = "Recall@5 in percent, averaged over patterns"
+    legend = run.metric.description
     legend += f"; in brackets, the gain from {scaled}." if scaled else f", with scaling {plain}."
+    checks = [] if controls is None else control_rows(controls, run)
     return Grid(
         ["Method", *(run.label(*column) for column in columns)],
         [[method, *(cell(*column, method) for column in columns)] for method in run.methods],
-        footer=conditions(scores, run),
-        notes=[f"{legend} {MARKS}", *context(scores, run)],
+        footer=checks + conditions(scores, run),
+        notes=[f"{legend} {MARKS}", *([CONTROLS] if checks else []), *context(scores, run)],
     )
 
 
-MARKS = (
-    "Significant (p < 0.05, Holm-corrected permutation test over word families): † above avgadd, "
-    f"‡ above {REFERENCE[0]} with {REFERENCE[1]}, * the gain."
+CONTROLS = (
+    "Controls: letters is the same task, unscaled, with vectors made from spelling alone. The "
+    "probe is the share of words whose spelling can be read from their vector."
 )
 
 
+def control_rows(controls: pd.DataFrame, run: Run) -> list[list[str]]:
+    """A row per control, with a cell for each experiment."""
+    rows: dict[str, dict[tuple[str, str], str]] = {}
+    for row in controls.itertuples():
+        if row.control == "probe":
+            title, cell = "Spelling probe", f"{percent(row.score)}%"
+        else:
+            title, cell = f"Letters ({row.method})", run.metric.show(row.score)
+        rows.setdefault(title, {})[row.dataset, row.space] = cell
+    columns = [(experiment.dataset, experiment.space) for experiment in run.experiments]
+    return [[title, *(rows[title].get(column, "–") for column in columns)] for title in rows]
+
+
 def conditions(scores: pd.DataFrame, run: Run) -> list[list[str]]:
-    first = scores.drop_duplicates(KEYS[:2])
+    experiments = scores.drop_duplicates(["dataset", "space"])
     return [
-        ["Pairs", *(f"{count:,}" for count in first["pairs"])],
-        ["Coverage", *(f"{percent(share)}%" for share in first["coverage"])],
-        ["Candidates", *(f"{count:,}" for count in first["candidates"])],
+        ["Pairs", *(f"{count:,}" for count in experiments["pairs"])],
+        ["Coverage", *(f"{percent(share)}%" for share in experiments["coverage"])],
+        ["Candidates", *(f"{count:,}" for count in experiments["candidates"])],
     ]
 
 
 def context(scores: pd.DataFrame, run: Run) -> list[str]:
     """What a reader must know before quoting the numbers."""
-    editions = {m.dataset: m.edition_of for m in run.experiments if m.edition_of}
-    spaces = {m.space: f"{m.space} ({m.note})" if m.note else m.space for m in run.experiments}
-    notes = [f"Vectors: {'; '.join(spaces.values())}."]
+    spaces = {e.space: f"{e.space} ({e.note})" if e.note else e.space for e in run.experiments}
+    sources = f"Vectors: {'; '.join(spaces.values())}."
+    editions = {e.dataset: e.edition_of for e in run.experiments if e.edition_of}
     if editions:
         named = ", ".join(f"{name} of {original}" for name, original in editions.items())
-        notes[0] += f" Open editions, not the original lists: {named}."
+        sources += f" Open editions, not the original lists: {named}."
+    notes = [sources, *spelling_notes(run)]
     if run.equal_terms:
         notes.append("The spaces of a language share their candidates, pairs and folds.")
-    elif len({m.dataset for m in run.experiments}) < len(run.experiments):
+    elif len({experiment.dataset for experiment in run.experiments}) < len(run.experiments):
         notes.append("Each space has its own candidates and pairs; to compare, set equal_terms.")
+    return notes + _skipped(scores, run)
+
+
+def spelling_notes(run: Run) -> list[str]:
+    """What the mark in `Run.label` means."""
+    return [
+        f"{SPELLING_MARK} {space} carries spelling (probe: {percent(probe['score'])}%), so its "
+        "scores may come from letters rather than meaning."
+        for space, probe in run.probes.items()
+        if run.carries_spelling(space)
+    ]
+
+
+def _skipped(scores: pd.DataFrame, run: Run) -> list[str]:
     present = set(zip(scores["method"], scores["scaling"], strict=True))
-    skipped: dict[str, list[str]] = {}
+    by_reason: dict[str, list[str]] = {}
     for method in run.methods:
         for scaling in run.scalings:
             if (method, scaling) not in present:
                 reason = run.skips.get(method, {}).get(scaling, COMBINED)
-                skipped.setdefault(reason, []).append(f"{method} with {scaling}")
-    return notes + [f"Skipped {', '.join(names)}: {reason}." for reason, names in skipped.items()]
+                by_reason.setdefault(reason, []).append(f"{method} with {scaling}")
+    return [f"Skipped {', '.join(names)}: {reason}." for reason, names in by_reason.items()]
 
 
 def everything(scores: pd.DataFrame, verdicts: Verdicts, run: Run) -> Grid:
-    rows = [
-        [
+    headline, show = run.headline, run.metric.show
+    others = [name for name in SHORT_NAMES if name != headline]
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        key = [row[name] for name in KEYS]
+        return [
             run.label(row["dataset"], row["space"]),
             row["method"],
             row["scaling"],
-            percent(row["recall@5"]) + marks(verdicts, *(row[key] for key in KEYS)),
-            f"{percent(row['recall@5_low'])}–{percent(row['recall@5_high'])}",
-            gain(verdicts, *(row[key] for key in KEYS)),
-            *(
-                percent(row[name])
-                for name in ("recall@5_large", "micro_recall@5", "recall@1", "recall@10", "mrr")
-            ),
-            f"{row['median_rank']:,.1f}",
+            show(row[headline]) + marks(verdicts, *key),
+            f"{show(row[f'{headline}_low'])}–{show(row[f'{headline}_high'])}",
+            gain(verdicts, *key),
+            *(Metric(name).show(row[name]) for name in others),
             f"{percent(row['coverage'])}%",
             f"{row['candidates']:,}",
         ]
-        for row in scores.to_dict("records")
-    ]
-    header = [
-        "Dataset",
-        "Method",
-        "Scaling",
-        "R@5",
-        "95% interval",
-        "Gain",
-        "R@5 large",
-        "R@5 pairs",
-        "R@1",
-        "R@10",
-        "MRR",
-        "Median rank",
-        "Coverage",
-        "Candidates",
-    ]
+
+    header = ["Dataset", "Method", "Scaling", SHORT_NAMES.get(headline, headline)]
+    header += ["95% interval", "Gain", *(SHORT_NAMES[name] for name in others)]
+    header += ["Coverage", "Candidates"]
     legend = (
         "Means over patterns, in percent. R@5 large leaves out patterns of under 50 pairs, and R@5 "
         "pairs is the mean over pairs. The gain is over no scaling."
     )
+    rows = [cells(row) for row in scores.to_dict("records")]
     return Grid(header, rows, 3, notes=[f"{legend} {MARKS}", *context(scores, run)])
 
 
 def across(frame: pd.DataFrame, labels: list[str], run: Run) -> Grid:
-    """Recall@5 for each value of the label columns, with the configurations across."""
-    configurations = list(dict.fromkeys(zip(frame["method"], frame["scaling"], strict=True)))
+    """The headline's measure for each value of the label columns, with configurations across."""
+    metric = run.metric
+    columns = ["dataset", "space", *labels, "pairs", "method", "scaling", metric.measure]
+    groups: dict[tuple[Any, ...], dict[str, str]] = {}
+    names: dict[str, None] = {}
+    for *group, method, scaling, score in frame[columns].to_numpy().tolist():
+        name = method if scaling == "none" else f"{method} {scaling}"
+        names[name] = None
+        groups.setdefault(tuple(group), {})[name] = metric.show(score)
     rows = []
-    for (dataset, space, *values), own in frame.groupby([*KEYS[:2], *labels], sort=False):
-        found = dict(
-            zip(zip(own["method"], own["scaling"], strict=True), own["recall@5"], strict=True)
-        )
-        cells = [percent(found.get(key, float("nan"))) for key in configurations]
-        rows.append([run.label(dataset, space), *values, f"{own['pairs'].iloc[0]:,}", *cells])
-    names = [m if s == "none" else f"{m} {s}" for m, s in configurations]
+    for (dataset, space, *values, pairs), shown in groups.items():
+        cells = [shown.get(name, "–") for name in names]
+        rows.append([run.label(dataset, space), *map(str, values), f"{pairs:,}", *cells])
     header = ["Dataset", *map(str.capitalize, labels), "Pairs", *names]
-    return Grid(header, rows, 1 + len(labels), notes=["Recall@5 in percent."])
+    notes = [f"{metric.label_with_unit}.", *spelling_notes(run)]
+    return Grid(header, rows, 1 + len(labels), notes=notes)
 
 
 def plain(frame: pd.DataFrame) -> Grid:
@@ -160,12 +204,16 @@ def spelling(scores: pd.DataFrame, run: Run) -> Grid:
     """Recall@1 of the spelling models, over all pairs and over those that change the stem."""
     rows = [
         [
-            run.label(row["dataset"], row["space"]), row["method"], percent(row["recall@1"]),
+            run.label(row["dataset"], row["space"]),
+            row["method"],
+            percent(row["recall@1"]),
             f"{percent(row['recall@1_low'])}–{percent(row['recall@1_high'])}",
-            percent(row["recall@1_altered"]), f"{row['pairs_altered']:,}", percent(row["recall@5"]),
+            percent(row["recall@1_altered"]),
+            f"{row['pairs_altered']:,}",
+            percent(row["recall@5"]),
         ]
         for row in scores.to_dict("records")
-    ]  # fmt: skip
+    ]
     header = ["Dataset", "Model", "R@1", "95% interval", "R@1 altered", "Altered pairs", "R@5"]
     note = (
         "In percent. R@1 and R@5 are means over patterns. R@1 altered is the mean over the pairs "

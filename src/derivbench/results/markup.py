@@ -1,8 +1,15 @@
-"""Tables of plain text as Markdown and LaTeX. Whatever a cell holds stays text."""
+"""Tables as Markdown, LaTeX and TSV. Whatever a cell holds stays text."""
 
+import html
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import pandas as pd
+
+from derivbench.config.settings import plain_name
+
+WIDEST_PADDING = 40
 
 
 class Grid(NamedTuple):
@@ -13,39 +20,43 @@ class Grid(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def _markdown(text: str) -> str:
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    # An underscore inside a word is plain text, and names are full of them.
-    text = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", r"\\\g<0>", text)
-    return re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text)
+# An underscore inside a word is plain text, and names are full of them.
+_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
+_CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
+
+
+def _escaped(text: str) -> str:
+    text = html.escape(text, quote=False)
+    text = _SPECIAL.sub(r"\\\g<0>", text)
+    return _CONTROL.sub(" ", text)
 
 
 def markdown(grid: Grid) -> str:
-    lines = [[_markdown(cell) for cell in grid.header]] + [
-        [*map(_markdown, row[: grid.labels]), *row[grid.labels :]]
+    header = [_escaped(cell) for cell in grid.header]
+    body = [
+        [*map(_escaped, row[: grid.labels]), *row[grid.labels :]]
         for row in [*grid.rows, *grid.footer]
     ]
-    widths = [min(max(3, *map(len, column)), 40) for column in zip(*lines, strict=True)]
-    lines.insert(
-        1, ["-" * (w - 1) + ("-" if at < grid.labels else ":") for at, w in enumerate(widths)]
-    )
-    table = "".join(
-        "| "
-        + " | ".join(
-            cell.ljust(width) if at < grid.labels else cell.rjust(width)
-            for at, (cell, width) in enumerate(zip(line, widths, strict=True))
-        )
-        + " |\n"
-        for line in lines
-    )
-    return table + "".join(f"\n{_markdown(note)}\n" for note in grid.notes)
+    columns = zip(header, *body, strict=True)
+    widths = [min(max(3, *map(len, column)), WIDEST_PADDING) for column in columns]
+    left, right = widths[: grid.labels], widths[grid.labels :]
+    rule = ["-" * width for width in left] + ["-" * (width - 1) + ":" for width in right]
+    cells = [f"{{:<{width}}}" for width in left] + [f"{{:>{width}}}" for width in right]
+    line = f"| {' | '.join(cells)} |\n"
+    table = "".join(line.format(*row) for row in [header, rule, *body])
+    return table + "".join(f"\n{_escaped(note)}\n" for note in grid.notes)
+
+
+def for_terminal(text: str) -> str:
+    """What `markdown` wrote, without the escapes that only a renderer would take out."""
+    return html.unescape(re.sub(r"\\(.)", r"\1", text))
 
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-    | {"†": r"$^\dagger$", "‡": r"$^\ddagger$", "–": "--", "\n": " "}
+    | {"†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"\S{}", "–": "--", "\n": " "}
 )
 
 
@@ -60,3 +71,12 @@ def latex(grid: Grid) -> str:
     columns = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
     body = block([grid.header]) + block(grid.rows) + block(grid.footer)
     return f"{notes}\\begin{{tabular}}{{{columns}}}\n\\hline\n{body}\\end{{tabular}}\n"
+
+
+def tsv(frame: pd.DataFrame) -> str:
+    """Refuses all but names and numbers: a spreadsheet would run a word such as -ly."""
+    for _, cells in frame.select_dtypes(exclude=["number", "bool"]).items():
+        for cell in cells.dropna().unique():
+            if isinstance(cell, str):
+                plain_name(cell)
+    return str(frame.round(12).to_csv(sep="\t", index=False, lineterminator="\n"))

@@ -4,74 +4,122 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from derivbench.datasets.weights import headline_weights
-from derivbench.evaluation import statistics
-from derivbench.results.run import KEYS, Configuration, Experiment
+from derivbench.compute import cpus
+from derivbench.config.errors import InputError
+from derivbench.evaluation.metrics import Metric
+from derivbench.results.run import KEYS, Configuration, Experiment, Run
+from derivbench.spaces.space import Space
+
+
+class Files(NamedTuple):
+    """What the earlier stages made for one experiment."""
+
+    space: Path
+    pairs: Path
+    ranks: Sequence[Path]
+    controls: Path | None = None
+
+    @staticmethod
+    def dealt(spaces: list[Path], pairs: list[Path], ranks: list[Path]) -> list["Files"]:
+        """From flat lists in the order of the experiments, which have equally many ranks."""
+        parts = [ranks[span] for span in cpus.spans(len(ranks), len(ranks) // len(pairs))]
+        return [Files(*own) for own in zip(spaces, pairs, parts, strict=True)]
 
 
 @dataclass
 class Outcome:
     experiment: Experiment
+    files: Files
     listed: pd.DataFrame  # every pair, also the dropped ones
     tested: pd.DataFrame
     configurations: list[Configuration]
     ranks: np.ndarray  # [configuration, tested pair]; infinite for an answer never proposed
     cosines: np.ndarray
+    metric: Metric  # the run's headline
     seed: int
 
     @classmethod
-    def read(
-        cls,
-        experiment: Experiment,
-        pairs: Path,
-        ranks: Sequence[Path],
-        methods: list[str],
-        scalings: list[str],
-        seed: int,
-    ) -> "Outcome":
-        listed = pd.read_parquet(pairs)
+    def read(cls, experiment: Experiment, files: Files, run: Run) -> "Outcome":
+        listed = pd.read_parquet(files.pairs)
         tested = listed[listed["dropped"].isna() & (listed["fold"] >= 0)]
-        found: dict[Configuration, np.ndarray] = {}
-        for file in ranks:
+        ranks: dict[Configuration, np.ndarray] = {}
+        cosines: dict[Configuration, np.ndarray] = {}
+        for file in files.ranks:
             table = pq.read_table(
                 file,
                 columns=["pair", "method", "scaling", "rank", "cosine"],
                 read_dictionary=["method", "scaling"],
             )
-            for (method, scaling), rows in table.to_pandas().groupby(["method", "scaling"]):
-                own = rows.set_index("pair").loc[tested.index]
-                found[method, scaling] = np.array([own["rank"].fillna(np.inf), own["cosine"]])
-        order = [
-            (m, s) for m in methods for s in dict.fromkeys([*scalings, "none"]) if (m, s) in found
-        ]
-        both = np.array([found[key] for key in order]).reshape(len(order), 2, len(tested))
-        return cls(experiment, listed, tested, order, both[:, 0], both[:, 1], seed)
+            for configuration, rows in table.to_pandas().groupby(["method", "scaling"]):
+                in_order = rows.set_index("pair").loc[tested.index]
+                ranks[configuration] = in_order["rank"].fillna(np.inf).to_numpy(float)
+                cosines[configuration] = in_order["cosine"].to_numpy(float)
+        # A method that takes no scaling is stored under "none", whether or not that was chosen.
+        scalings = list(dict.fromkeys([*run.scalings, "none"]))
+        order = [(m, s) for m in run.methods for s in scalings if (m, s) in ranks]
+        if not order:
+            raise InputError(
+                "none of the methods makes sense with these scalings; add the scaling none"
+            )
+        return cls(
+            experiment,
+            files,
+            listed,
+            tested,
+            order,
+            np.array([ranks[configuration] for configuration in order]),
+            np.array([cosines[configuration] for configuration in order]),
+            run.metric,
+            run.seed,
+        )
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.files.space)
 
     @cached_property
     def patterns(self) -> np.ndarray:
+        """Each tested pair's place in `pattern_labels`."""
         return np.asarray(pd.factorize(self.tested["pattern"], sort=True)[0])
 
-    @property
+    @cached_property
+    def pattern_labels(self) -> pd.Index:
+        return pd.factorize(self.tested["pattern"], sort=True)[1]
+
+    @cached_property
     def families(self) -> np.ndarray:
         return np.asarray(self.tested["family"])
 
     @cached_property
-    def resampled(self) -> np.ndarray:
-        return statistics.bootstrap(self.ranks, self.patterns, self.families, self.seed)
+    def base_rows(self) -> np.ndarray:
+        return np.asarray(self.tested["base_row"])
 
-    def shares(self, configuration: Configuration, top: int) -> np.ndarray:
-        """What each pair adds to recall@`top`, averaged over patterns."""
-        hits = self.ranks[self.configurations.index(configuration)] <= top
-        return hits * headline_weights(self.patterns)
+    @cached_property
+    def answer_rows(self) -> np.ndarray:
+        """Of several answers, the first."""
+        return np.array([rows[0] for rows in self.tested["answer_rows"]])
 
-    def keys(self) -> pd.DataFrame:
-        """The columns that name each configuration in a table."""
+    def ranks_of(self, configurations: Sequence[Configuration]) -> np.ndarray:
+        return self.ranks[[self.configurations.index(one) for one in configurations]]
+
+    def keys(self, repeats: int = 1) -> pd.DataFrame:
+        """The columns that name each configuration in a table, once or several times over."""
         names = [
-            (self.experiment.dataset, self.experiment.space, *key) for key in self.configurations
+            (self.experiment.dataset, self.experiment.space, *configuration)
+            for configuration in self.configurations
         ]
-        return pd.DataFrame(names, columns=KEYS)
+        places = np.tile(np.arange(len(names)), repeats)
+        return pd.DataFrame(names, columns=KEYS).take(places).reset_index(drop=True)
+
+
+def outcomes_of(run: Run, files: Sequence[Files]) -> list[Outcome]:
+    return [
+        Outcome.read(experiment, its_files, run)
+        for experiment, its_files in zip(run.experiments, files, strict=True)
+    ]

@@ -1,71 +1,55 @@
-"""The tables of scores, as data frames."""
+"""Scores as rows of a table, for a whole dataset or for groups of its pairs."""
 
 import numpy as np
 import pandas as pd
 
-from derivbench.datasets.reading import column
-from derivbench.evaluation import metrics, statistics
+from derivbench.evaluation import intervals
 from derivbench.evaluation.weighted import Groups, Scores
 from derivbench.results.outcome import Outcome
-from derivbench.results.run import KEYS
 
 
-def overall(outcome: Outcome, intervals: bool = True) -> pd.DataFrame:
-    frame, tested = outcome.keys(), outcome.tested
-    frame["pairs"], frame["coverage"] = len(tested), outcome.listed["dropped"].isna().mean()
-    frame[metrics.NAMES] = Scores(outcome.ranks, outcome.patterns)()[0]
-    frame["candidates"] = round(tested["candidates"].mean())
-    frame["patterns"] = tested["pattern"].nunique()
-    if intervals:
-        ends = statistics.interval(outcome.resampled)
-        for at, name in enumerate(metrics.NAMES):
-            frame[f"{name}_low"], frame[f"{name}_high"] = ends[:, :, at]
+def overall(outcome: Outcome) -> pd.DataFrame:
+    """A row per configuration, with every score and its interval."""
+    names = outcome.metric.columns
+    frame = outcome.keys()
+    frame["pairs"] = len(outcome.tested)
+    frame["coverage"] = outcome.listed["dropped"].isna().mean()
+    frame[names] = Scores(outcome.ranks, outcome.patterns, outcome.families, names)()[..., 0]
+    frame["candidates"] = round(outcome.tested["candidates"].mean())
+    frame["patterns"] = len(outcome.pattern_labels)
+    resampled = intervals.bootstrap(
+        outcome.ranks, outcome.patterns, outcome.families, names, outcome.seed
+    )
+    frame[_ends(names)] = intervals.interval(resampled).reshape(len(frame), -1)
     return frame
 
 
-def by_pattern(outcome: Outcome) -> pd.DataFrame:
-    frame = _by(outcome, "pattern").drop(columns="column").rename(columns={"value": "pattern"})
-    covered = outcome.listed["dropped"].isna().groupby(outcome.listed["pattern"]).mean()
-    frame.insert(6, "coverage", frame["pattern"].map(covered))
-    return frame
+def headline(outcome: Outcome) -> np.ndarray:
+    """The headline score of each configuration."""
+    scores = Scores(outcome.ranks, outcome.patterns, outcome.families, [outcome.metric.name])
+    return scores()[:, 0, 0]
 
 
-def breakdowns(outcome: Outcome) -> pd.DataFrame:
-    parts = [_by(outcome, column(outcome.tested, name)) for name in outcome.experiment.breakdown]
-    return pd.concat(parts) if parts else _by(outcome, "fold").iloc[:0]
+def by_group(outcome: Outcome, groups: np.ndarray, labels: pd.DataFrame) -> pd.DataFrame:
+    """Means over the pairs of each group, with intervals.
 
-
-def _by(outcome: Outcome, name: str) -> pd.DataFrame:
-    """Means over the pairs that have each value."""
-    numbers, values = pd.factorize(outcome.tested[name], sort=True)
-    groups = Groups(outcome.ranks[:, numbers >= 0], numbers[numbers >= 0])
-    frame = pd.concat([outcome.keys()] * len(values), ignore_index=True)
+    `groups` gives each tested pair's row of `labels`, or -1 to leave it out.
+    """
+    kept = groups >= 0
+    ranks, groups, families = outcome.ranks[:, kept], groups[kept], outcome.families[kept]
+    cutoffs, measures = outcome.metric.cutoffs, outcome.metric.measures
+    present, sizes = np.unique(groups, return_counts=True)
     each = len(outcome.configurations)
-    frame["column"], frame["value"] = name, np.repeat([str(value) for value in values], each)
-    frame["pairs"] = np.repeat(groups.sizes, each)
-    frame[metrics.PER_PATTERN] = groups().reshape(len(frame), -1)
+    labelled = labels.take(np.repeat(present, each)).reset_index(drop=True)
+    frame = pd.concat([outcome.keys(len(present)), labelled], axis=1)
+    frame["pairs"] = np.repeat(sizes, each)
+    if frame.empty:
+        return frame.reindex(columns=[*frame.columns, *measures, *_ends(measures)])
+    frame[measures] = Groups(ranks, groups, families, cutoffs)().reshape(len(frame), -1)
+    ends = intervals.of_groups(ranks, groups, families, cutoffs, outcome.seed)
+    frame[_ends(measures)] = ends.reshape(len(frame), -1)
     return frame
 
 
-def ratings(outcome: Outcome) -> pd.DataFrame:
-    """Spearman's ρ between a rating and the cosine of the predicted with the real vector."""
-    rows = []
-    if outcome.experiment.rating:
-        cells = outcome.tested[column(outcome.tested, outcome.experiment.rating)]
-        rated = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
-        for (method, _), cosines in zip(outcome.configurations, outcome.cosines, strict=True):
-            both = pd.DataFrame({"rating": rated, "cosine": cosines}).dropna()
-            if len(both) > 2:
-                rho = both.corr("spearman").iloc[0, 1]
-                rows.append(
-                    (outcome.experiment.dataset, outcome.experiment.space, method, len(both), rho)
-                )
-    return pd.DataFrame(rows, columns=[*KEYS[:3], "pairs", "spearman"]).drop_duplicates(KEYS[:3])
-
-
-def dropped(outcome: Outcome) -> pd.DataFrame:
-    gone = outcome.listed.loc[
-        outcome.listed["dropped"].notna(), ["pattern", "base", "derived", "dropped"]
-    ]
-    named = gone.assign(dataset=outcome.experiment.dataset, space=outcome.experiment.space)
-    return named[[*KEYS[:2], *gone.columns]].rename(columns={"dropped": "reason"})
+def _ends(names: list[str]) -> list[str]:
+    return [f"{name}_{end}" for name in names for end in ("low", "high")]

@@ -1,0 +1,26 @@
+"""How well does each method do?"""
+
+import pandas as pd
+
+from derivbench.results import grids, scores
+from derivbench.results.markup import Grid
+from derivbench.results.registry import Tabulation, table
+
+
+@table("tables/scores.tsv")
+def all_scores(tabulation: Tabulation) -> pd.DataFrame:
+    frame = tabulation.stacked(scores.overall)
+    frame["carries_spelling"] = frame["space"].map(tabulation.run.carries_spelling)
+    return frame
+
+
+@table("tables/main.md", "tables/main.tex")
+def main(tabulation: Tabulation) -> Grid:
+    frame = tabulation.table("tables/scores.tsv")
+    return grids.main(frame, tabulation.verdicts, tabulation.run)
+
+
+@table("tables/all.md")
+def everything(tabulation: Tabulation) -> Grid:
+    frame = tabulation.table("tables/scores.tsv")
+    return grids.everything(frame, tabulation.verdicts, tabulation.run)
