@@ -234,3 +234,30 @@ def test_the_track_and_an_encoder_space_in_the_workflow(models, tmp_path):
     )
     assert 'id="spelling"' in (folder / "results/report.html").read_text()
     assert "-y → -iness" in (folder / "results/tables/rules.md").read_text()
+
+
+@neural
+def test_the_language_model_is_kept_from_preferring_fragments(tmp_path, monkeypatch):
+    """A stand-in that knows the answers a little, and charges for each letter as GPT-2 does."""
+    from derivbench.spelling import language_model
+
+    toy = language()
+    toy.words = sorted({*toy.words, *(word[:2] for word in toy.words)})
+    toy.vectors = np.random.default_rng(0).standard_normal((len(toy.words), 8))
+    right = {f" {pair.base}: {pair.derived}\n" for pair in toy.pairs.itertuples()}
+
+    def tokenizer(text, **options):
+        return {"input_ids": text}
+
+    def log_probabilities(model, prompt, lines):
+        return [(line in right) - len(line) for line in lines]
+
+    monkeypatch.setattr(language_model, "_loaded", lambda *_: (tokenizer, None))
+    monkeypatch.setattr(language_model, "log_probabilities", log_probabilities)
+    lexicon = Lexicon(store(from_object(toy.frame), tmp_path / "space", VectorSettings(), "toy"))
+    pairs = [Example(0, p.base, p.derived, toy.row_of[p.base], 0) for p in toy.pairs.itertuples()]
+    test = [
+        p._replace(derived="", offered=(p.base[:2], p.derived, p.derived + "es")) for p in pairs
+    ]
+    found = language_model.spell(pairs[40:], test[:40], Context(lexicon, Spelling(), 0, 1))
+    assert [max(scores, key=scores.get) for scores in found] == [p.derived for p in pairs[:40]]

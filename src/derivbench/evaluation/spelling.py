@@ -1,6 +1,6 @@
 """Running a spelling model on the same pairs and folds as the vector methods."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -37,56 +37,68 @@ def examples_of(pairs: pa.Table, items: Items, space: Space) -> list[Example]:
     listed = pairs.select(["base", "derived"]).take(items.pair).to_pydict()
     names: dict[int, set[str]] = {}
     wanted = np.flatnonzero(np.isin(space.rows, [items.base, items.answers[:, 0]]))
-    for word, row in zip(
-        space.words.take(wanted).to_pylist(), space.rows[wanted].tolist(), strict=True
-    ):
+    words, rows = space.words.take(wanted).to_pylist(), space.rows[wanted].tolist()
+    for word, row in zip(words, rows, strict=True):
         names.setdefault(row, set()).add(tags.split(word)[0] if settings["tagged"] else word)
 
     def spelled(cell: str, row: int) -> str:
         cell = cell.lower() if settings["lowercase"] else cell
-        forms = [
-            f for part in (cell, *cell.split("/")) for f in (part.strip(), tags.split(part)[0])
-        ]
-        return next((form for form in forms if form in names[row]), min(names[row]))
+        for part in (cell, *cell.split("/")):
+            for form in (part.strip(), tags.split(part)[0]):
+                if form in names[row]:
+                    return form
+        return min(names[row])
 
-    columns = (items.pattern.tolist(), items.base.tolist(), items.answers[:, 0].tolist())
-    return [
-        Example(pattern, spelled(base, b), spelled(derived, d), b, d)
-        for base, derived, pattern, b, d in zip(*listed.values(), *columns, strict=True)
-    ]
+    examples = []
+    for at, pattern in enumerate(items.pattern.tolist()):
+        base_row, derived_row = int(items.base[at]), int(items.answers[at, 0])
+        base = spelled(listed["base"][at], base_row)
+        derived = spelled(listed["derived"][at], derived_row)
+        examples.append(Example(pattern, base, derived, base_row, derived_row))
+    return examples
 
 
 def is_altered(examples: Sequence[Example]) -> np.ndarray:
     """Whether a pair is anything but its base with the pattern's most common affix attached."""
-    sides = [
-        (e.pattern, *e.derived.partition(e.base)[::2]) if e.base in e.derived else None
-        for e in examples
-    ]
-    usual = {side[0]: side for side, _ in Counter(filter(None, sides)).most_common()[::-1]}
-    return np.array([side is None or side != usual[side[0]] for side in sides])
+    affixes = [_affix(example) for example in examples]
+    counts: dict[int, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for example, affix in zip(examples, affixes, strict=True):
+        if affix:
+            counts[example.pattern][affix] += 1
+    usual = {pattern: counted.most_common(1)[0][0] for pattern, counted in counts.items()}
+    return np.array(
+        [
+            affix is None or affix != usual[example.pattern]
+            for example, affix in zip(examples, affixes, strict=True)
+        ]
+    )
+
+
+def _affix(example: Example) -> tuple[str, str] | None:
+    """What stands before and after the base, if the derived word holds it unchanged."""
+    before, base, after = example.derived.partition(example.base)
+    return (before, after) if base else None
 
 
 def ranked(
     name: str, pairs: pa.Table, others: Sequence[Path], context: Context
 ) -> Iterator[pa.Table]:
     """Tables like those of `records.ranked`. The rank is null where the answer is not proposed."""
-    spell, items = speller(name), items_of(pairs)
+    spell = speller(name)
+    items = items_of(pairs)
     examples = examples_of(pairs, items, context.lexicon.space)
     offered: dict[int, dict[str, None]] = {}
     for file in others:
         for row in pq.read_table(file, columns=["pair", "neighbors"]).to_pylist():
-            offered.setdefault(row["pair"], {}).update(
-                dict.fromkeys(row["neighbors"][: context.settings.shortlist])
-            )
+            best = row["neighbors"][: context.settings.shortlist]
+            offered.setdefault(row["pair"], {}).update(dict.fromkeys(best))
     for fold in progress.counted(items.folds(), name, len(items.folds())):
         tested = np.flatnonzero(items.fold == fold)
         train = [examples[at] for at in np.flatnonzero(items.fold != fold)]
-        test = [
-            examples[at]._replace(
-                derived="", derived_row=-1, offered=tuple(offered.get(items.pair[at], ()))
-            )
-            for at in tested
-        ]
+        test = []
+        for at in tested:
+            offers = tuple(offered.get(items.pair[at], ()))
+            test.append(examples[at]._replace(derived="", derived_row=-1, offered=offers))
         with blas.single_threaded() if name not in NEURAL else nullcontext():
             proposed = spell(train, test, context)
         rows = [

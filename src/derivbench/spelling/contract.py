@@ -1,6 +1,6 @@
 """What a spelling model is given, and what it returns."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -45,11 +45,17 @@ class Lexicon:
     def _sorted(self) -> list[str]:
         return sorted(self.rows)
 
+    def after(self, word: str, count: int) -> list[str]:
+        """The next words in alphabetical order."""
+        at = bisect_right(self._sorted, word)
+        return self._sorted[at : at + count]
+
     def following(self, start: str) -> list[str]:
         """The letters with which some word goes on after `start`."""
         if start not in self._following:
-            words, letters = self._sorted, []
-            at = bisect_left(words, start) + (start in self.rows)
+            words = self._sorted
+            letters = []
+            at = bisect_right(words, start)
             while at < len(words) and words[at].startswith(start):
                 letters.append(words[at][len(start)])
                 at = bisect_left(words, start + letters[-1] + "\U0010ffff", at + 1)

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from derivbench.spelling.contract import Example, Lexicon, Proposals
 
+LONGEST_PREFIX = 15
+CHANGE_COST = 1.5  # in kept letters
+
 
 class Edit(NamedTuple):
     prefix: str
@@ -27,13 +30,17 @@ class Edit(NamedTuple):
         return self.prefix + stem + self.suffix
 
     def __str__(self) -> str:
-        steps = [f"put {self.prefix}- in front"] * bool(self.prefix)
-        steps += ["switch the first letter's case"] * self.recase
-        steps += ["turn the last {} into {}".format(*self.change)] if self.change else []
-        if self.strip:
-            steps.append(
-                f"-{self.strip} → -{self.suffix}" if self.suffix else f"drop -{self.strip}"
-            )
+        steps = []
+        if self.prefix:
+            steps.append(f"put {self.prefix}- in front")
+        if self.recase:
+            steps.append("switch the first letter's case")
+        if self.change:
+            steps.append(f"turn the last {self.change[0]} into {self.change[1]}")
+        if self.strip and self.suffix:
+            steps.append(f"-{self.strip} → -{self.suffix}")
+        elif self.strip:
+            steps.append(f"drop -{self.strip}")
         elif self.suffix:
             steps.append(f"add -{self.suffix}")
         return ", ".join(steps) or "keep it"
@@ -43,19 +50,27 @@ class Edit(NamedTuple):
 def between(base: str, derived: str) -> Edit | None:
     """The edit that keeps most of the base, if any keeps a letter."""
     options = []
-    for start in range(min(len(derived), 16)):
-        recase = derived[start] != base[0] == derived[start].swapcase()
-        stem, rest = (derived[start] + base[1:] if recase else base), derived[start:]
-        differing = [at for at, (a, b) in enumerate(zip(stem, rest, strict=False)) if a != b]
-        first, second = [*differing, *[min(len(stem), len(rest))] * 2][:2]
-        for kept, change in (
-            (first, ""),
-            (second, stem[first : first + 1] + rest[first : first + 1]),
-        ):
-            edit = Edit(derived[:start], recase, change, stem[kept:], rest[kept:])
-            if (not change or second > first + 1) and edit.apply(base) == derived:
-                options.append((1.5 * bool(change) - kept, start, edit))
+    for start in range(min(len(derived), LONGEST_PREFIX + 1)):
+        prefix, rest = derived[:start], derived[start:]
+        recase = rest[0] != base[0] and rest[0].swapcase() == base[0]
+        stem = rest[0] + base[1:] if recase else base
+        first, second = _first_differences(stem, rest)
+        ways = [(first, "")]
+        if second > first + 1:  # the words agree again after one changed letter
+            ways.append((second, stem[first] + rest[first]))
+        for kept, change in ways:
+            edit = Edit(prefix, recase, change, stem[kept:], rest[kept:])
+            if edit.apply(base) == derived:
+                cost = CHANGE_COST - kept if change else -kept
+                options.append((cost, start, edit))
     return min(options)[-1] if options else None
+
+
+def _first_differences(stem: str, rest: str) -> list[int]:
+    """The first two places where the words differ. The shorter word's end counts as one."""
+    end = min(len(stem), len(rest))
+    differing = [at for at in range(end) if stem[at] != rest[at]]
+    return [*differing, end, end][:2]
 
 
 def propose(

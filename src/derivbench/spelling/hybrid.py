@@ -18,9 +18,12 @@ Evidence = dict[str, tuple[float, float]]
 def _evidence(
     train: Sequence[Example], test: Sequence[Example], context: Context
 ) -> list[Evidence]:
-    unit, rows, maps = context.lexicon.space.geometry.unit, context.lexicon.rows, {}
+    """For each proposed word, the rule's log confidence and the cosine with the prediction."""
+    unit = context.lexicon.space.geometry.unit
+    maps = {}
     for pattern, pairs in by_pattern(train).items():
-        base, derived = unit[np.array([(p.base_row, p.derived_row) for p in pairs]).T].astype(float)
+        base = unit[[pair.base_row for pair in pairs]].astype(float)
+        derived = unit[[pair.derived_row for pair in pairs]].astype(float)
         maps[pattern] = regression.fit(base, derived - base)
     found: list[Evidence] = []
     for example, proposals in zip(test, rules.spell(train, test, context), strict=True):
@@ -28,9 +31,11 @@ def _evidence(
         if proposals:
             query += maps[example.pattern](query)
         query /= max(np.linalg.norm(query), 1e-12)
-        found.append(
-            {w: (s, max(unit[row] @ query for row in rows[w])) for w, s in proposals.items()}
-        )
+        evidence = {}
+        for word, confidence in proposals.items():
+            cosine = max(unit[row] @ query for row in context.lexicon.rows[word])
+            evidence[word] = confidence, cosine
+        found.append(evidence)
     return found
 
 
@@ -45,13 +50,13 @@ def spell(train: Sequence[Example], test: Sequence[Example], context: Context) -
     for fold in range(INNER_FOLDS):
         held_out = np.flatnonzero(inner == fold).tolist()
         rest = [train[at] for at in np.flatnonzero(inner != fold).tolist()]
-        for at, evidence in zip(
-            held_out, _evidence(rest, [train[at] for at in held_out], context), strict=True
-        ):
+        found = _evidence(rest, [train[at] for at in held_out], context)
+        for at, evidence in zip(held_out, found, strict=True):
             for n, weight in enumerate(WEIGHTS):
                 mixed = _mixed(evidence, weight)
-                hits[n, at] = max(mixed, key=mixed.__getitem__, default=None) == train[at].derived
-    recall = (hits * headline_weights(np.array([pair.pattern for pair in train]))).sum(axis=1)
-    return [
-        _mixed(evidence, WEIGHTS[recall.argmax()]) for evidence in _evidence(train, test, context)
-    ]
+                first = max(mixed, key=mixed.__getitem__, default=None)
+                hits[n, at] = first == train[at].derived
+    patterns = np.array([pair.pattern for pair in train])
+    recall = (hits * headline_weights(patterns)).sum(axis=1)
+    best = WEIGHTS[recall.argmax()]
+    return [_mixed(evidence, best) for evidence in _evidence(train, test, context)]

@@ -12,9 +12,8 @@ class Lstm(nn.Module):
     def __init__(self, symbols: int, size: int = 96) -> None:
         super().__init__()
         self.embed = nn.Embedding(symbols, size // 2, PAD)
-        self.forwards, self.backwards = (
-            nn.LSTM(size // 2, size // 2, batch_first=True) for _ in range(2)
-        )
+        self.forwards = nn.LSTM(size // 2, size // 2, batch_first=True)
+        self.backwards = nn.LSTM(size // 2, size // 2, batch_first=True)
         self.decoder = nn.LSTM(size, size, batch_first=True)
         self.key = nn.Linear(size, size, bias=False)
         self.out = nn.Sequential(

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,10 @@ class _Alphabet:
 
     def padded(self, words: Sequence[tuple[int, str]], end: bool = True) -> Any:
         """Each word between its first symbol and END."""
-        rows = [
-            [first, *(self.ids.get(c, UNKNOWN) for c in w[:LONGEST]), *[END] * end]
-            for first, w in words
-        ]
+        rows = []
+        for first, word in words:
+            letters = [self.ids.get(letter, UNKNOWN) for letter in word[:LONGEST]]
+            rows.append([first, *letters, END] if end else [first, *letters])
         width = max(map(len, rows))
         return torch.tensor([row + [PAD] * (width - len(row)) for row in rows], device=self._device)
 
@@ -47,10 +48,9 @@ def _batches(
     """Endless, with small patterns drawn more often, and words of like length together."""
     patterns = np.array([pair.pattern for pair in train])
     chances = np.bincount(patterns)[patterns] ** -0.5
+    chances /= chances.sum()
     while True:
-        drawn = [
-            train[at] for at in random.choice(len(train), 16 * BATCH, p=chances / chances.sum())
-        ]
+        drawn = [train[at] for at in random.choice(len(train), 16 * BATCH, p=chances)]
         drawn = [_invented(p, letters, random) if random.random() < INVENTED else p for p in drawn]
         drawn.sort(key=lambda pair: len(pair.derived))
         yield from (drawn[n * BATCH : (n + 1) * BATCH] for n in random.permutation(16))
@@ -60,7 +60,10 @@ def _invented(pair: Example, letters: list[str], random: np.random.Generator) ->
     """As Anastasopoulos and Neubig (2019) do, away from the letters that the affix depends on."""
     if not (edit := edits.between(pair.base, pair.derived)):
         return pair
-    first, last = (2, len(pair.base)) if edit.prefix else (0, len(pair.base) - len(edit.strip) - 2)
+    if edit.prefix:
+        first, last = 2, len(pair.base)
+    else:
+        first, last = 0, len(pair.base) - len(edit.strip) - 2
     lots = random.integers(2 * len(letters), size=len(pair.base)).tolist()
     base = "".join(
         letters[lot] if first <= at < last and lot < len(letters) else letter
@@ -76,13 +79,9 @@ def _train(network: Any, alphabet: _Alphabet, train: Sequence[Example], context:
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda n: min(10 * (n + 1), steps - n) / steps
     )
-    for _, batch in zip(
-        range(steps), _batches(train, alphabet.letters, context.random()), strict=False
-    ):
-        source, target = (
-            alphabet.sources(batch),
-            alphabet.padded([(START, p.derived) for p in batch]),
-        )
+    for batch in islice(_batches(train, alphabet.letters, context.random()), steps):
+        source = alphabet.sources(batch)
+        target = alphabet.padded([(START, pair.derived) for pair in batch])
         logits = network.decode(source, network.encode(source), target[:, :-1])
         loss = functional.cross_entropy(
             logits.flatten(0, 1), target[:, 1:].flatten(), ignore_index=PAD
@@ -108,11 +107,11 @@ def _search(
         prefixes = alphabet.padded([(START, start) for _, start, _ in beams], end=False)
         scores = network.decode(source[owners], memory[owners], prefixes)[:, -1].log_softmax(1)
         longer: list[list[tuple[float, str]]] = [[] for _ in test]
-        for (at, start, so_far), own in zip(beams, scores.tolist(), strict=True):
+        for (at, start, so_far), next_scores in zip(beams, scores.tolist(), strict=True):
             if lexicon.admits(start, test[at]):
-                found[at][start] = so_far + own[END]
+                found[at][start] = so_far + next_scores[END]
             longer[at] += [
-                (so_far + own[alphabet.ids.get(c, UNKNOWN)], start + c)
+                (so_far + next_scores[alphabet.ids.get(c, UNKNOWN)], start + c)
                 for c in lexicon.following(start)
             ]
         beams = []
@@ -132,13 +131,12 @@ def spell(
     device = pretrained.device(1)  # too small to gain from threads, which would also vary the sums
     torch.manual_seed(context.seed)
     alphabet = _Alphabet(train, device)
-    network = {"lstm": Lstm, "transformer": Transformer}[name](len(alphabet.ids) + UNKNOWN + 1).to(
-        device
-    )
+    architecture = {"lstm": Lstm, "transformer": Transformer}[name]
+    network = architecture(len(alphabet.ids) + UNKNOWN + 1).to(device)
     _train(network, alphabet, train, context)
+    network.eval()
+    found = []
     with torch.inference_mode():
-        parts = (
-            _search(network.eval(), alphabet, test[span], context)
-            for span in cpus.spans(len(test), 64)
-        )
-        return [proposals for part in parts for proposals in part]
+        for span in cpus.spans(len(test), 64):
+            found += _search(network, alphabet, test[span], context)
+    return found

@@ -27,21 +27,23 @@ class Model:
     def log_probability(self, context: str, text: str) -> float:
         total = 0.0
         for at, letter in enumerate(text):
-            history, probability = context + text[:at], 1 / ALPHABET
+            history = context + text[:at]
+            probability = 1 / ALPHABET
             for length in range(min(HISTORY, len(history)) + 1):
-                if not (counts := self._next.get(history[len(history) - length :])):
+                counts = self._next.get(history[len(history) - length :])
+                if not counts:
                     break
-                probability = (counts[letter] + len(counts) * probability) / (
-                    counts.total() + len(counts)
-                )
+                kinds = len(counts)
+                probability = (counts[letter] + kinds * probability) / (counts.total() + kinds)
             total += math.log(probability)
         return total
 
 
 def _sides(base: str, edit: Edit) -> list[tuple[str, str]]:
     """An edit as text that follows the base, and text that follows the base read backwards."""
-    back = "\b" * len(edit.strip) + edit.suffix + "\t" + edit.change + "\n"
-    return [(base + "\0", back), (base[::-1] + "\0", "\b" * edit.recase + edit.prefix[::-1] + "\n")]
+    at_the_end = "\b" * len(edit.strip) + edit.suffix + "\t" + edit.change + "\n"
+    at_the_start = "\b" * edit.recase + edit.prefix[::-1] + "\n"
+    return [(base + "\0", at_the_end), (base[::-1] + "\0", at_the_start)]
 
 
 def spell(train: Sequence[Example], test: Sequence[Example], context: Context) -> list[Proposals]:
@@ -49,10 +51,14 @@ def spell(train: Sequence[Example], test: Sequence[Example], context: Context) -
     for pattern, pairs in by_pattern(train).items():
         made = [(p.base, edit) for p in pairs if (edit := edits.between(p.base, p.derived))]
         possible[pattern] = dict.fromkeys(edit for _, edit in made)
-        models[pattern] = [Model(_sides(*one)[side] for one in made) for side in (0, 1)]
+        samples = [_sides(base, edit) for base, edit in made]
+        models[pattern] = [Model(end for end, _ in samples), Model(start for _, start in samples)]
 
     def score(example: Example, edit: Edit) -> float:
         both = zip(models[example.pattern], _sides(example.base, edit), strict=True)
         return sum(model.log_probability(*side) for model, side in both)
 
-    return [edits.propose(e, possible[e.pattern], partial(score, e), context.lexicon) for e in test]
+    return [
+        edits.propose(example, possible[example.pattern], partial(score, example), context.lexicon)
+        for example in test
+    ]

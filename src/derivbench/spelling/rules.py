@@ -23,14 +23,16 @@ class Rule(NamedTuple):
     @property
     def confidence(self) -> float:
         """The lower end of Wilson's interval at one standard deviation."""
-        share, n = self.right / self.tried, self.tried
-        return (share + 1 / (2 * n) - math.sqrt(share * (1 - share) / n + 1 / (4 * n * n))) / (
-            1 + 1 / n
-        )
+        n = self.tried
+        share = self.right / n
+        margin = math.sqrt(share * (1 - share) / n + 1 / (4 * n * n))
+        return (share + 1 / (2 * n) - margin) / (1 + 1 / n)
 
     def when(self) -> str:
         begins, ends = self.condition
-        return f"begins with {begins}-" if begins else f"ends in -{ends}" if ends else "always"
+        if begins:
+            return f"begins with {begins}-"
+        return f"ends in -{ends}" if ends else "always"
 
 
 def _conditions(base: str) -> Iterator[Condition]:
@@ -42,7 +44,8 @@ def _conditions(base: str) -> Iterator[Condition]:
 
 def induce(pairs: Sequence[Example], lexicon: Lexicon) -> dict[Edit, dict[Condition, Rule]]:
     """One pattern's rules. A particular rule stays only if it is surer than the general ones."""
-    seen = dict.fromkeys(filter(None, (edits.between(pair.base, pair.derived) for pair in pairs)))
+    made = [edits.between(pair.base, pair.derived) for pair in pairs]
+    seen = dict.fromkeys(edit for edit in made if edit)
     right: Counter[tuple[Edit, Condition]] = Counter()
     tried = right.copy()
     for pair in pairs:
@@ -51,7 +54,8 @@ def induce(pairs: Sequence[Example], lexicon: Lexicon) -> dict[Edit, dict[Condit
             if (word := edit.apply(pair.base)) and lexicon.admits(word, pair):
                 keys = [(edit, condition) for condition in conditions]
                 tried.update(keys)
-                right.update(keys if word == pair.derived else [])
+                if word == pair.derived:
+                    right.update(keys)
     rules: dict[Edit, dict[Condition, Rule]] = defaultdict(dict)
     for (edit, condition), count in right.items():  # a condition comes after its general ones
         rule = Rule(condition, edit, count, tried[edit, condition])
@@ -64,14 +68,17 @@ def induce(pairs: Sequence[Example], lexicon: Lexicon) -> dict[Edit, dict[Condit
 
 
 def spell(train: Sequence[Example], test: Sequence[Example], context: Context) -> list[Proposals]:
-    books = {p: induce(own, context.lexicon) for p, own in by_pattern(train).items()}
+    induced = {p: induce(pairs, context.lexicon) for p, pairs in by_pattern(train).items()}
 
     def score(example: Example, edit: Edit) -> float:
         """The surest rule that fits; of two equally sure edits, the more common."""
-        rules = books[example.pattern][edit]
+        rules = induced[example.pattern][edit]
         surest = max(rules[c].confidence for c in _conditions(example.base) if c in rules)
         return math.log(surest) + 1e-6 * math.log(rules["", ""].right)
 
     return [
-        edits.propose(e, books.get(e.pattern, {}), partial(score, e), context.lexicon) for e in test
+        edits.propose(
+            example, induced.get(example.pattern, {}), partial(score, example), context.lexicon
+        )
+        for example in test
     ]
