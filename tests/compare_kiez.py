@@ -52,7 +52,7 @@ def test_the_same_order_as_kiez(tmp_path, ours, theirs, options, metric, k):
     arguments = [tmp_path, theirs, repr(options), metric, str(k)]
     subprocess.run([os.environ["KIEZ_PYTHON"], "-c", THEIRS, *arguments], check=True)
     geometry = Geometry(rows.astype(np.float32), np.ones(300), np.zeros(300, np.int8))
-    table = neighbors.within(geometry.unit, np.arange(300), 15, 1)
+    table = neighbors.nearest_neighbors(geometry.unit, 15, 1)
     searcher = Searcher(geometry, table, [scalings.Scalings()[ours]], 1)
     asked = Questions(0, queries, np.full(40, -1), np.full((40, 1), -1))
     found = searcher.screened(asked, 50) or searcher.densely(asked, [ours], 50)

@@ -1,7 +1,11 @@
 """Numba compilation, cached across runs."""
 
 import os
+import stat
+import tempfile
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -35,16 +39,49 @@ def reordered(function: Callable[..., Any]) -> Any:
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    options |= {"nogil": True, "error_model": "numpy"}
     # Numba notices edits only to a kernel's own file, so the folder's name covers the files that
-    # it calls into. A folder of the user's also works when the install is read-only.
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("derivbench") / "kernels"
-    code = fingerprint.of_code(function.__module__.removeprefix("derivbench."))
+    # it calls into.
+    folder = _cache_folder(fingerprint.of_code(function.__module__.removeprefix("derivbench.")))
+    if folder is None:
+        return numba.njit(function, **options)
     config: Any = numba.config
-    before, config.CACHE_DIR = config.CACHE_DIR, os.path.join(root, code)
+    before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+        return numba.njit(function, cache=True, **options)
     finally:
         config.CACHE_DIR = before
+
+
+@cache
+def _cache_folder(name: str) -> Path | None:
+    """The first that can be written. Without any, each process compiles for itself.
+
+    Numba's files are pickles, so they stay out of the download cache, which people share.
+    """
+    for root in (_usual_root, _temporary_root):
+        try:
+            folder = root() / name
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        return folder
+    return None
+
+
+def _usual_root() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("derivbench-kernels"))
+
+
+def _temporary_root() -> Path:
+    """For a read-only home folder. Loading a pickle runs code, so no one else may write here."""
+    root = Path(tempfile.gettempdir(), f"derivbench-kernels-{os.getuid()}")
+    root.mkdir(mode=0o700, exist_ok=True)
+    status = root.lstat()
+    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode) or status.st_mode & 0o022:
+        raise PermissionError(f"{root} is not private")
+    return root
 
 
 def frozen(array: Any, dtype: type) -> np.ndarray:

@@ -39,6 +39,4 @@ def _mean_distances(space: Vectors) -> np.ndarray:
 
 def _index(space: Vectors, group: int) -> Index:
     scaling = Affine(np.sqrt(mean_distances(space)))
-    index = Index(space.unit, space.geometry.candidate_sets()[group], [scaling], threads=1)
-    _ = index.encoded  # now, while other folds wait, and not once in each
-    return index
+    return Index(space.unit, space.geometry.candidate_sets()[group], [scaling], threads=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivbench.compute.compiled import address, allocation_free, frozen, inlined
-from derivbench.search._kernel.simd import exact_dot, exact_dots_4x3
+from derivbench.search._kernel.exact import exact_dot, exact_dots_4x3
 
 
 @inlined

@@ -1,40 +1,38 @@
 """Exact ranks and top lists of single query vectors, under all affine scalings in one pass."""
 
 import math
+import threading
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import frozen
-from derivbench.search._kernel import screen
-from derivbench.search._kernel.codes import Coded, Frame, encode
-from derivbench.search._kernel.rank_scan import Contest, scratch_for, terms_of, visit
-from derivbench.search._kernel.simd import PANEL
+from derivbench.search._kernel import rank_scan, screen
+from derivbench.search._kernel.frames import WORTHWHILE, Frame, turning_pays
+from derivbench.search._kernel.rank_scan import Batch, Candidates
 from derivbench.search.cosine import cosines_at
 from derivbench.search.forms import Affine
+from derivbench.search.table import Ranking
 
-BLOCK = 64 * PANEL
-QUERIES = 1024
-FEW = 24
+QUERIES = 1024  # of one batch
+FEW = 48
 """Fewer queries than this do not repay encoding the space."""
 STEP = 32  # between the candidates of a sample
 MAX_THREADS = 32
 
 
-class Ranking(NamedTuple):
-    """For each scaling and query: the best answer's rank, and the top rows (-1 past the end)."""
+class _Queries(NamedTuple):
+    vectors: np.ndarray
+    excluded: np.ndarray
+    targets: np.ndarray  # [scaling, query]: the best answer's key, or -inf without an answer
+    bars: np.ndarray  # [scaling, query]: a top list takes no key above this
 
-    ranks: np.ndarray
-    rows: np.ndarray
-    keys: np.ndarray
-
-    @staticmethod
-    def joined(parts: Sequence["Ranking"]) -> "Ranking":
-        """The parts' queries, one after the other."""
-        return Ranking(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+    def take(self, chosen: np.ndarray) -> "_Queries":
+        vectors, excluded, targets, bars = self
+        return _Queries(vectors[chosen], excluded[chosen], targets[:, chosen], bars[:, chosen])
 
 
 class Index:
@@ -51,16 +49,12 @@ class Index:
         self.rows = rows[np.argsort(favour, kind="stable")]
         self._places = np.full(len(unit) + 1, -1, np.int32)  # the last is that of row -1
         self._places[self.rows] = np.arange(len(rows))
-        self._terms = terms_of(np.stack([np.column_stack(s.at(self.rows)) for s in scalings], 1))
-
-    @cached_property
-    def encoded(self) -> tuple[Frame | None, Coded]:
-        frame = screen.frame_for(self.unit, self.rows)
-        return frame, encode(self.unit, self.rows, frame, right=True, threads=self.threads)
-
-    @cached_property
-    def _sample(self) -> "Index":
-        return Index(self.unit, self.rows[::STEP], self.scalings, self.threads)
+        terms = [np.column_stack(scaling.at(self.rows)) for scaling in scalings]
+        self._terms = rank_scan.terms_of(np.stack(terms, axis=1))
+        self._lock = threading.Lock()
+        self._asked = 0
+        self._turned = False
+        self._codings: list[Candidates] = []
 
     def search(
         self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
@@ -68,17 +62,18 @@ class Index:
         """`queries` are unit rows. `answers` holds rows of the candidate set, padded with -1."""
         queries = frozen(queries, np.float32)
         distances = np.maximum(1 - cosines_at(queries, self.unit, answers), 0)
-        keys = np.array([s.keys(distances, answers) for s in self.scalings])
+        keys = np.array([scaling.keys(distances, answers) for scaling in self.scalings])
         targets = keys.min(axis=2, initial=np.inf)
         targets[np.isinf(targets)] = -np.inf
-        bars = self._likely_bars(queries, excluded, top)
-        found = self._contest(queries, excluded, targets, bars, top)
-        short = np.flatnonzero(((found.rows[..., -1] < 0) & np.isfinite(bars)).any(axis=0))
-        if len(short):
-            bars = np.full_like(targets[:, short], np.inf)
-            again = self._contest(queries[short], excluded[short], targets[:, short], bars, top)
-            for whole, part in zip(found, again, strict=True):
-                whole[:, short] = part
+        asked = _Queries(queries, excluded, targets, self._likely_bars(queries, excluded, top))
+        with blas.single_threaded():
+            found = self._rank(asked, top)
+            unfilled = (found.rows[..., -1] < 0) & np.isfinite(asked.bars)
+            short = np.flatnonzero(unfilled.any(axis=0))
+            if len(short):
+                asked.bars.fill(np.inf)
+                for whole, part in zip(found, self._rank(asked.take(short), top), strict=True):
+                    whole[:, short] = part
         return found
 
     def _likely_bars(self, queries: np.ndarray, excluded: np.ndarray, top: int) -> np.ndarray:
@@ -92,53 +87,100 @@ class Index:
         if len(queries) < FEW or not pays:
             return np.full((len(self.scalings), len(queries)), np.inf)
         unranked = np.full((len(queries), 1), -1)
-        return self._sample.search(queries, excluded, unranked, place).keys[..., -1]
+        return self._sample.search(queries, excluded, unranked, place).keys[..., -1].copy()
 
-    def _contest(
-        self,
-        queries: np.ndarray,
-        excluded: np.ndarray,
-        targets: np.ndarray,
-        bars: np.ndarray,
-        top: int,
-    ) -> Ranking:
-        if len(queries) < FEW and "encoded" not in vars(self):
-            frame, right = None, encode(self.unit, self.rows, None, right=True)
-        else:
-            frame, right = self.encoded
-        shape = (*targets.shape, top)
+    @cached_property
+    def _sample(self) -> "Index":
+        return Index(self.unit, self.rows[::STEP], self.scalings, self.threads)
+
+    def _rank(self, asked: _Queries, top: int) -> Ranking:
+        shape = (*asked.targets.shape, top)
         result = Ranking(np.zeros(shape[:2], np.int64), np.empty(shape, np.int32), np.empty(shape))
-        # Queries whose answers lie far down need many rows exactly. Together, they share the loads.
-        divisors, offsets = self._terms.exact[:: len(self.rows) // 999 + 1].mean(axis=0).T
-        order = np.argsort(-((targets.T - offsets) * divisors).max(axis=1), kind="stable")
 
-        def work(span: slice) -> None:
-            own = order[span]
-            size = len(targets) * len(own)
-            contest = Contest(
-                frozen(queries[own], np.float32),
-                self._places[excluded[own]],
-                targets[:, own].flatten(),
-                np.zeros(size, np.int64),
-                bars[:, own].reshape(size, 1).repeat(top, axis=1),
-                np.full((size, top), -1, np.int32),
-            )
-            self._scan(contest, frame, right)
-            parts = contest.counts, contest.rows, contest.keys
-            for whole, part in zip(result, parts, strict=True):
-                whole[:, own] = part.reshape(len(whole), len(own), *whole.shape[2:])
+        def work(job: tuple[Candidates, np.ndarray]) -> None:
+            candidates, members = job
+            batch = self._batch(asked.take(members), top)
+            rank_scan.scan(batch, candidates)
+            result.ranks[:, members] = batch.counts.reshape(-1, len(members))
+            result.rows[:, members] = batch.rows.reshape(-1, len(members), top)
+            result.keys[:, members] = batch.keys.reshape(-1, len(members), top)
 
-        rounds = -(-len(queries) // (QUERIES * self.threads))
-        size = max(-(-len(queries) // max(rounds * self.threads, 1)), FEW)
-        with blas.single_threaded():
-            list(cpus.in_order(work, cpus.spans(len(queries), size), self.threads))
+        jobs = [
+            (candidates, members[span])
+            for candidates, members in self._by_difficulty(asked, top)
+            for span in self._spans(len(members))
+        ]
+        list(cpus.in_order(work, jobs, self.threads))
         return result
 
-    def _scan(self, contest: Contest, frame: Frame | None, right: Coded) -> None:
-        everyone = slice(0, len(contest.queries))
-        left = encode(contest.queries, np.arange(everyone.stop), frame, right=False)
-        sieve = screen.Screen(contest.queries, left, self.unit, right, frame)
-        hits, scratch = screen.room(everyone.stop), scratch_for(contest)
-        work = partial(visit, self.unit, self._terms, contest, hits, scratch)
-        for block in cpus.spans(len(self.rows), BLOCK):
-            sieve.run(work, everyone, block)
+    def _spans(self, queries: int) -> list[slice]:
+        """Batches of equal size, as many for each thread."""
+        rounds = max(math.ceil(queries / (QUERIES * self.threads)), 1)
+        return cpus.spans(queries, max(math.ceil(queries / (rounds * self.threads)), FEW))
+
+    def _batch(self, asked: _Queries, top: int) -> Batch:
+        size = asked.targets.size
+        return Batch(
+            frozen(asked.vectors, np.float32),
+            self._places[asked.excluded],
+            asked.targets.flatten(),
+            np.zeros(size, np.int64),
+            asked.bars.reshape(size, 1).repeat(top, axis=1),
+            np.full((size, top), -1, np.int32),
+        )
+
+    def _by_difficulty(self, asked: _Queries, top: int) -> list[tuple[Candidates, np.ndarray]]:
+        """The queries in groups, the hardest first, each with the cheapest codes that serve it.
+
+        An answer that lies far down, among many rows of about its distance, needs finer codes.
+        """
+        codings = self._coded_for(len(asked.vectors), top)
+        # Queries of like depth need the same rows exactly. Together, they share the loads.
+        divisors, offsets = self._terms.exact[:: len(self.rows) // 999 + 1].mean(axis=0).T
+        depths = ((asked.targets.T - offsets) * divisors).max(axis=1)
+        waiting = np.argsort(-depths, kind="stable")
+        if len(waiting) < 4 * FEW or len(self.rows) < rank_scan.BLOCK or not codings[0].ladder:
+            return [(codings[-1], waiting)]
+        # A list without a bar is full before long, and then takes in next to nothing.
+        settled = asked._replace(bars=np.where(np.isinf(asked.bars), -np.inf, asked.bars))
+        groups = []
+        for candidates in codings:
+            shares = self._shares_in_doubt(settled, waiting, candidates)
+            served = shares * WORTHWHILE < _saving(candidates.ladder[0])
+            groups.append((candidates, waiting[served]))
+            waiting = waiting[~served]
+        return [(codings[-1], waiting), *reversed(groups)]
+
+    def _shares_in_doubt(
+        self, asked: _Queries, chosen: np.ndarray, candidates: Candidates
+    ) -> np.ndarray:
+        def probe(span: slice) -> np.ndarray:
+            return rank_scan.shares_in_doubt(self._batch(asked.take(chosen[span]), 1), candidates)
+
+        parts = cpus.in_order(probe, self._spans(len(chosen)), self.threads)
+        return np.concatenate([np.empty(0), *parts])
+
+    def _coded_for(self, queries: int, top: int) -> list[Candidates]:
+        """The candidates' heads, if any, and whole rows, as well coded as the queries repay."""
+        with self._lock:
+            self._asked += queries
+            if self._asked < FEW:
+                return [self._coded([])]
+            turn = turning_pays(len(self.rows), self._asked, self.unit.shape[1])
+            if not self._codings or turn != self._turned:
+                ladder = screen.ladder_for(self.unit, self.rows, self._asked, top)
+                self._codings, self._turned = [], turn
+                if ladder and ladder[0].has_tail:
+                    self._codings.append(self._coded(ladder))
+                    ladder = ladder[1:]
+                self._codings.append(self._coded(ladder))
+            return self._codings
+
+    def _coded(self, ladder: list[Frame]) -> Candidates:
+        right = screen.first_codes(self.unit, self.rows, ladder, right=True, threads=self.threads)
+        return Candidates(self.unit, self._terms, ladder, right)
+
+
+def _saving(frame: Frame) -> float:
+    """What a product saves against the ladder's next, in units of an int8 product of whole rows."""
+    return 1 - frame.coded / len(frame.mean) if frame.has_tail else 1.0

@@ -16,9 +16,9 @@ from derivbench.compute import cpus
 from derivbench.compute.compiled import allocation_free
 from derivbench.config.errors import InputError
 from derivbench.io import atomic
-from derivbench.search import neighbors
+from derivbench.search._kernel import neighbor_scan
 from derivbench.search.cosine import insert
-from derivbench.search.neighbors import Neighbors
+from derivbench.search.table import Neighbors
 from derivbench.spaces.space import Geometry
 
 BLOCK = 1 << 19  # neighbors written at once
@@ -67,10 +67,10 @@ def _search(
             *stripes, meet = layout(shards)[shard]
             parts = [rows[stripe :: _stripes(shards)] for stripe in stripes]
         if not meet:
-            found += [(p, neighbors.within(unit, p, k, threads)) for p in parts if len(p)]
+            found += [(p, neighbor_scan.within(unit, p, k, threads)) for p in parts if len(p)]
         elif all(map(len, parts)):
             found += zip(
-                parts, neighbors.between(unit, parts[0], parts[1], k, threads), strict=True
+                parts, neighbor_scan.between(unit, parts[0], parts[1], k, threads), strict=True
             )
     return found
 

@@ -1,5 +1,6 @@
-"""The lists of nearest neighbors that the search returns."""
+"""What the searches return: lists of nearest neighbors, and rankings."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,3 +15,16 @@ class Neighbors(NamedTuple):
     def first(self, k: int | None) -> "Neighbors":
         """A deeper table serves a smaller k."""
         return Neighbors(self.indices[:, :k], self.cosines[:, :k])
+
+
+class Ranking(NamedTuple):
+    """For each scaling and query: the best answer's rank, and the top rows (-1 past the end)."""
+
+    ranks: np.ndarray
+    rows: np.ndarray
+    keys: np.ndarray
+
+    @staticmethod
+    def joined(parts: Sequence["Ranking"]) -> "Ranking":
+        """The parts' queries, one after the other."""
+        return Ranking(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))

@@ -66,6 +66,4 @@ def views_of(space: Vectors) -> Views:
 def index_of(space: Vectors, group: int) -> Index:
     """For the ranker's own searches, which find its hard negatives."""
     scaling = Affine(np.sqrt(views_of(space).mu))
-    index = Index(space.unit, space.geometry.candidate_sets()[group], [scaling], threads=1)
-    _ = index.encoded  # now, while other folds wait, and not once in each
-    return index
+    return Index(space.unit, space.geometry.candidate_sets()[group], [scaling], threads=1)

@@ -9,12 +9,13 @@ from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import allocation_free, frozen
 from derivbench.config.errors import InputError
 from derivbench.search._kernel import dense, intervals, screen
+from derivbench.search._kernel.masks import bit_count, lowest_bit
+from derivbench.search._kernel.product import PANEL
 from derivbench.search._kernel.recording import Record, record
-from derivbench.search._kernel.simd import PANEL, bit_count, lowest_bit
 from derivbench.search._kernel.tally import MAX_THREADS, Request, Tally
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.formula import VECTORS, Formula
-from derivbench.search.ranks import Ranking
+from derivbench.search.table import Ranking
 
 BLOCK = 17 * PANEL  # a power of two would crowd the cache's sets
 
@@ -85,7 +86,7 @@ def _one_pass(
     )
     distinct, places = _distinct(np.concatenate([formula.vectors for formula in formulas]))
     enclose, of_rows = (
-        screen.Enclosure(distinct, unit, screen.frame_for(unit, rows)),
+        screen.Enclosure(distinct, unit, screen.ladder_for(unit, rows)),
         formulas[0].of_rows,
     )
     threads, patience = min(threads, MAX_THREADS), max(top, 48)

@@ -9,7 +9,7 @@ import numpy as np
 
 from derivbench.compute import blas, cpus
 from derivbench.search._kernel.tally import MAX_THREADS, Request, Tally
-from derivbench.search.ranks import Ranking
+from derivbench.search.table import Ranking
 
 CELLS = 1 << 17
 

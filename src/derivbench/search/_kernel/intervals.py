@@ -16,8 +16,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
+from derivbench.search._kernel.builder import F32, F64, I32, I64, Code
 from derivbench.search._kernel.recording import RISING, Record, Step
-from derivbench.search._kernel.simd import F32, F64, I32, I64, Code
 
 LANES = 8
 REACH, GRAIN = 32, 256  # a rising function is looked up between ±REACH, in steps of 1 / GRAIN

@@ -1,34 +1,34 @@
-"""The compiled loop of `ranks.py`: queries against one tile of candidates."""
+"""The compiled loop of `ranks.py`: a batch of queries against all candidates, tile by tile."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from derivbench.compute import cpus
 from derivbench.compute.compiled import address, allocation_free
+from derivbench.search._kernel import screen
 from derivbench.search._kernel.codes import Coded, fetch
-from derivbench.search._kernel.screen import WORTHWHILE, Hits, Tile, bounds, margin_of, present
-from derivbench.search._kernel.simd import (
-    PANEL,
-    ROUNDING,
-    STRIP,
-    bit_count,
-    lowest_bit,
-    placing,
-    reaching,
-)
+from derivbench.search._kernel.frames import WORTHWHILE, Frame
+from derivbench.search._kernel.masks import ROUNDING, bit_count, lowest_bit, placing, reaching
+from derivbench.search._kernel.product import PANEL, STRIP
+from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
 from derivbench.search.cosine import cosine, insert
 
+BLOCK = 64 * PANEL
 STRETCH = 16  # panels that share their gates
+RECODING = 4  # exact cosines that take as long as coding a row for the next product
 
 
-class Contest(NamedTuple):
+class Batch(NamedTuple):
     """Queries and their running results. Arrays over scalings and queries are flat."""
 
     queries: np.ndarray
     excluded: np.ndarray  # places among the candidates, or -1
     targets: np.ndarray  # the best answer's key; -inf where there is none
-    counts: np.ndarray
-    keys: np.ndarray
+    counts: np.ndarray  # of the keys at or below each target
+    keys: np.ndarray  # of the top lists
     rows: np.ndarray
 
 
@@ -39,6 +39,15 @@ class Terms(NamedTuple):
     panels: np.ndarray  # float32 [panel, scaling and term, column]
     widest: np.ndarray  # divisor of each panel and scaling
     lowest: np.ndarray  # offset of each panel and scaling
+
+
+class Candidates(NamedTuple):
+    """A candidate set with the codes of its ladder's first product."""
+
+    unit: np.ndarray
+    terms: Terms
+    ladder: Sequence[Frame]
+    right: Coded
 
 
 class Scratch(NamedTuple):
@@ -52,26 +61,54 @@ class Scratch(NamedTuple):
 def terms_of(exact: np.ndarray) -> Terms:
     padded = np.pad(exact, ((0, -len(exact) % PANEL), (0, 0), (0, 0)), "edge")
     panels = padded.reshape(-1, PANEL, 2 * exact.shape[1]).swapaxes(1, 2).copy()
-    extremes = panels[:, ::2].max(axis=2), panels[:, 1::2].min(axis=2)
-    return Terms(exact, panels.astype(np.float32), *extremes)
+    divisors, offsets = panels[:, ::2], panels[:, 1::2]
+    return Terms(exact, panels.astype(np.float32), divisors.max(axis=2), offsets.min(axis=2))
 
 
-def scratch_for(contest: Contest) -> Scratch:
-    height = len(contest.queries)
-    return Scratch(
+def scan(batch: Batch, candidates: Candidates) -> None:
+    """Fill in the batch's counts and top lists."""
+    unit, terms, ladder, right = candidates
+    left, hits, scratch = _prepare(batch, ladder)
+    sieve = screen.Screen(batch.queries, left, unit, right, ladder)
+    visit = partial(_visit, unit, terms, batch, hits, scratch)
+    for block in cpus.spans(len(right.rows), BLOCK):
+        sieve.run(visit, slice(0, len(batch.queries)), block)
+
+
+def shares_in_doubt(batch: Batch, candidates: Candidates) -> np.ndarray:
+    """For each query, about how many of the candidates the first product leaves undecided."""
+    unit, terms, ladder, right = candidates
+    left, hits, scratch = _prepare(batch, ladder)
+    height, whole_panels = len(batch.queries), len(right.rows) // PANEL
+    tile = Tile(0, height, 0, len(right.rows), screen.NO_PRODUCT)
+    count = min(whole_panels // 64 + 2, 16)
+    panels = ((np.arange(count) + 0.5) * whole_panels / count).astype(int)
+    doubts = np.zeros(height)
+    for panel in panels.tolist():
+        _set_gates(panel, terms, batch, scratch)
+        found = _sift(unit, left, right, tile, panel * PANEL, terms, batch, hits, scratch)
+        doubts += np.bincount(hits.left[:found], minlength=height)
+    return doubts / (count * PANEL)
+
+
+def _prepare(batch: Batch, ladder: Sequence[Frame]) -> tuple[Coded, Hits, Scratch]:
+    height = len(batch.queries)
+    left = screen.first_codes(batch.queries, np.arange(height), ladder, right=False)
+    scratch = Scratch(
         np.full(height + PANEL, np.inf, np.float32),
-        np.empty(len(contest.targets), np.float32),
-        np.empty(len(contest.targets) // height, np.int64),
+        np.empty(len(batch.targets), np.float32),
+        np.empty(len(batch.targets) // height, np.int64),
         np.empty(height * PANEL),
         np.zeros(PANEL, np.float32),
     )
+    return left, screen.hits_for(height), scratch
 
 
 @allocation_free
-def visit(
+def _visit(
     unit: np.ndarray,
     terms: Terms,
-    contest: Contest,
+    batch: Batch,
     hits: Hits,
     scratch: Scratch,
     left: Coded,
@@ -79,24 +116,24 @@ def visit(
     tile: Tile,
 ) -> int:
     """Count the keys at or below each target, and keep the lowest ones."""
-    height = len(contest.queries)
+    height = len(batch.queries)
     # Top lists take in many rows at first, whichever screen is used.
-    budget = 8 * contest.keys.size // (1 + tile.first // 4096) + height * PANEL
+    budget = 8 * batch.keys.size // (1 + tile.first // 4096) + height * PANEL
     for column in range(tile.first, tile.last, PANEL):
         if (column - tile.first) % (STRETCH * PANEL) == 0:
-            _set_gates(column // PANEL, terms, contest, scratch)
-        count = _sift(unit, left, right, tile, column, terms, contest, hits, scratch)
-        _settle(unit, right.rows, terms.exact, contest, hits, scratch, count)
-        budget += height * PANEL // WORTHWHILE - count
+            _set_gates(column // PANEL, terms, batch, scratch)
+        count = _sift(unit, left, right, tile, column, terms, batch, hits, scratch)
+        _settle(unit, right.rows, terms.exact, batch, hits, scratch, count)
+        budget += height * PANEL // WORTHWHILE + RECODING * PANEL - count
         if budget < 0 and not tile.product.size:
             return column + PANEL
     return tile.last
 
 
 @allocation_free
-def _set_gates(first: int, terms: Terms, contest: Contest, scratch: Scratch) -> None:
+def _set_gates(first: int, terms: Terms, batch: Batch, scratch: Scratch) -> None:
     """For the stretch of panels that starts at `first`."""
-    height = len(contest.queries)
+    height = len(batch.queries)
     for s in range(terms.exact.shape[1]):
         widest, lowest = 0.0, np.inf
         for panel in range(first, min(first + STRETCH, len(terms.widest))):
@@ -104,8 +141,8 @@ def _set_gates(first: int, terms: Terms, contest: Contest, scratch: Scratch) -> 
             lowest = min(lowest, terms.lowest[panel, s])
         for query in range(height):
             at = s * height + query
-            scratch.worst[at] = contest.keys[at, -1]
-            gate = 1 - (max(contest.targets[at], contest.keys[at, -1]) - lowest) * widest - ROUNDING
+            scratch.worst[at] = batch.keys[at, -1]
+            gate = 1 - (max(batch.targets[at], batch.keys[at, -1]) - lowest) * widest - ROUNDING
             scratch.gates[query] = min(gate, scratch.gates[query] if s else np.inf)
 
 
@@ -117,12 +154,12 @@ def _sift(
     tile: Tile,
     column: int,
     terms: Terms,
-    contest: Contest,
+    batch: Batch,
     hits: Hits,
     scratch: Scratch,
 ) -> int:
     """Count the pairs of one panel that their bounds decide. List the rest, and say how many."""
-    height, size = contest.queries.shape
+    height, size = batch.queries.shape
     scalings, count, fetched = terms.exact.shape[1], np.uint64(0), 0
     inside, margin = present(tile, column), margin_of(tile, size)
     radii = address(scratch.zeros, 0) if margin else address(right.radius, column - right.first)
@@ -133,19 +170,19 @@ def _sift(
             line = start + (np.int64(i) - top) * stride
             if not reaching(line, scratch.gates[i] - margin, shut):
                 continue
-            own = margin if margin else left.radius[np.int64(i) - left.first]
-            base, doubt = contest.excluded[i] - column, 0
+            radius = margin if margin else left.radius[np.int64(i) - left.first]
+            base, doubt = batch.excluded[i] - column, 0
             wanted = inside & ~(1 << base) if 0 <= base < PANEL else inside
             for s in range(scalings):
                 at = np.uint64(s * height) + i
-                target, worst = np.float32(contest.targets[at]), scratch.worst[at]
+                target, worst = np.float32(batch.targets[at]), scratch.worst[at]
                 scratch.under[s], maybe = placing(
-                    line, radii, panel + s * 8 * PANEL, margin, own, target, worst
+                    line, radii, panel + s * 8 * PANEL, margin, radius, target, worst
                 )
                 doubt |= maybe & wanted
             for s in range(scalings):
                 at = np.uint64(s * height) + i
-                contest.counts[at] += bit_count(scratch.under[s] & wanted & ~doubt)
+                batch.counts[at] += bit_count(scratch.under[s] & wanted & ~doubt)
             while doubt:
                 j = lowest_bit(doubt)
                 if not fetched >> j & 1:  # it arrives while the other strips are multiplied
@@ -161,21 +198,21 @@ def _settle(
     unit: np.ndarray,
     rows: np.ndarray,
     terms: np.ndarray,
-    contest: Contest,
+    batch: Batch,
     hits: Hits,
     scratch: Scratch,
     count: int,
 ) -> None:
     """Compute the listed pairs exactly. With no branch in the first loop, its sums overlap."""
-    height = len(contest.queries)
+    height = len(batch.queries)
     for hit in range(count):
         row = rows[np.uint32(hits.right[hit])]
-        scratch.cosines[hit] = cosine(contest.queries, hits.left[hit], unit, row)
+        scratch.cosines[hit] = cosine(batch.queries, hits.left[hit], unit, row)
     for s in range(terms.shape[1]):
         for hit in range(count):
             at, j = np.uint64(s * height + hits.left[hit]), np.uint32(hits.right[hit])
             key = max(1 - scratch.cosines[hit], 0.0) / terms[j, s, 0] + terms[j, s, 1]
-            contest.counts[at] += key <= contest.targets[at]
-            if key <= contest.keys[at, -1]:
-                insert(contest.keys, contest.rows, at, key, rows[j])
-                scratch.worst[at] = contest.keys[at, -1]
+            batch.counts[at] += key <= batch.targets[at]
+            if key <= batch.keys[at, -1]:
+                insert(batch.keys, batch.rows, at, key, rows[j])
+                scratch.worst[at] = batch.keys[at, -1]

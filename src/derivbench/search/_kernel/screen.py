@@ -1,11 +1,11 @@
 """Cheap upper bounds on cosines, which rule out nearly all pairs before any is computed exactly.
 
-An int8 product screens first; `codes.py` proves its bound. Where too many pairs pass, an int16
-product takes over, and then float32 BLAS, whose whole error is `slack`. A CPU without an int8 dot
-product uses only the last. Either way a pair is skipped only if it provably cannot matter.
+The products form a ladder: int8 on the head, int8 on whole rows, int16, and float32 BLAS, whose
+whole error is `slack`. Where too many pairs pass one, the next takes over. A CPU without an int8
+product has only the last. Either way a pair is skipped only if it provably cannot matter.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,33 +15,23 @@ from derivbench.compute.compiled import (
     address,
     allocation_free,
     copy_bytes,
-    float_at,
     frozen,
     inlined,
     prefetch,
 )
 from derivbench.compute.memory import aligned
-from derivbench.search._kernel import simd
-from derivbench.search._kernel.codes import (
-    Coded,
-    Frame,
-    encode,
-    encode_finely,
-    fetch,
-    frame_of,
-    slack,
-)
-from derivbench.search._kernel.simd import (
+from derivbench.search._kernel.codes import Coded, encode, fine_frame, slack, uncoded
+from derivbench.search._kernel.frames import Frame, plain_frame, turned_frames, turning_pays
+from derivbench.search._kernel.instructions import CHOSEN
+from derivbench.search._kernel.product import (
     PANEL,
+    START,
     STRIP,
+    add_floats,
     int8_bounds,
     int16_bounds,
-    lowest_bit,
-    reaching,
 )
 
-WORTHWHILE = 28
-"""A screen pays while it leaves under one pair in this many to compute exactly."""
 NO_PRODUCT = np.empty((0, 0), np.float32)
 
 
@@ -56,7 +46,7 @@ class Tile(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """Room for the pairs of one panel that pass, with their upper bounds."""
+    """A buffer for the pairs of one panel that pass, with their upper bounds."""
 
     left: np.ndarray
     right: np.ndarray
@@ -65,48 +55,10 @@ class Hits(NamedTuple):
     gates: np.ndarray  # the panel's, less the slack of float32
 
 
-def room(rows: int) -> Hits:
-    left, right, upper = (np.empty(rows * PANEL, kind) for kind in (np.int32, np.int32, np.float32))
+def hits_for(rows: int) -> Hits:
+    left, right = np.empty((2, rows * PANEL), np.int32)
     floats = aligned(STRIP + 1, PANEL, np.float32)
-    return Hits(left, right, upper, floats[:STRIP], floats[STRIP])
-
-
-@allocation_free
-def passing(
-    left: Coded,
-    right: Coded,
-    tile: Tile,
-    column: int,
-    bottom: int,
-    matrix: np.ndarray,
-    left_gates: np.ndarray,
-    right_gates: np.ndarray,
-    hits: Hits,
-) -> int:
-    """List the pairs of the panel at `column` whose bound reaches either of their two gates.
-
-    Left rows end at `bottom`, and `right_gates` holds the panel's 64. Returns the number of hits.
-    """
-    inside, margin = present(tile, column), margin_of(tile, matrix.shape[1])
-    count = fetched = 0
-    for j in range(PANEL):
-        hits.gates[j] = right_gates[j] - margin
-    for top in range(tile.top, bottom, STRIP):
-        start, stride = bounds(left, right, tile, top, column, hits)
-        for i in range(top, min(top + STRIP, bottom)):
-            line = start + (i - top) * stride
-            mask = reaching(line, left_gates[i] - margin, address(hits.gates, 0)) & inside
-            if mask and count < 256:  # the rows arrive while the other strips are multiplied
-                fetch(matrix, left.rows[i])
-            while mask:
-                j = lowest_bit(mask)
-                if not fetched >> j & 1:
-                    fetch(matrix, right.rows[column + j])
-                mask, fetched = mask & mask - 1, fetched | 1 << j
-                hits.left[count], hits.right[count] = i, column + j
-                hits.upper[count] = float_at(line + 4 * j) + margin
-                count += 1
-    return count
+    return Hits(left, right, np.empty(rows * PANEL, np.float32), floats[:STRIP], floats[STRIP])
 
 
 @inlined
@@ -117,16 +69,20 @@ def bounds(
     if tile.product.size:
         start = address(tile.product, top - tile.top) + 4 * (column - tile.first)
         return start, tile.product.strides[0]
-    row, panel, steps = top - left.first, (column - right.first) // PANEL, left.codes.shape[1] // 4
+    row, panel = top - left.first, (column - right.first) // PANEL
     codes, terms = address(left.codes, row), address(left.terms, row)
-    others, other_terms = address(right.codes, panel), address(right.terms, panel)
+    panel_codes, panel_terms = address(right.codes, panel), address(right.terms, panel)
+    out, layout, term_count = address(hits.strip, 0), left.layout, left.terms.shape[1]
     for line in range(4):  # the next panel, a little with each strip
         prefetch(address(right.codes, panel + 1) + 64 * (4 * ((top - tile.top) // STRIP) + line))
-    if left.fine:
-        int16_bounds(codes, terms, others, other_terms, steps, address(hits.strip, 0))
+    steps, chunk = layout.steps, layout.chunk
+    if layout.fine:
+        int16_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, term_count, out)
     else:
-        int8_bounds(codes, terms, others, other_terms, steps, address(hits.strip, 0))
-    return address(hits.strip, 0), 4 * PANEL
+        int8_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, term_count, out)
+    for term in range(START + layout.chunks, term_count):
+        add_floats(terms + 4 * term, term_count, panel_terms + 4 * PANEL * term, out)
+    return out, 4 * PANEL
 
 
 @inlined
@@ -140,10 +96,33 @@ def present(tile: Tile, column: int) -> int:
     return -1 if tile.last - column >= PANEL else (1 << (tile.last - column)) - 1
 
 
+def ladder_for(matrix: np.ndarray, rows: np.ndarray, partners: int = 0, k: int = 1) -> list[Frame]:
+    """The frames of the integer products, the cheapest first.
+
+    Each of the rows will be screened against `partners` others, of which about k matter.
+    """
+    if not (CHOSEN and int8_works()):
+        return []
+    plain = plain_frame(matrix, rows, CHOSEN.packing)
+    ladder = [plain]
+    if turning_pays(len(rows), partners, matrix.shape[1]):
+        ladder = turned_frames(matrix, rows, plain, k)
+    return [*ladder, fine_frame(plain)] if CHOSEN.int16 else ladder
+
+
+def first_codes(
+    matrix: np.ndarray, rows: np.ndarray, ladder: Sequence[Frame], *, right: bool, threads: int = 1
+) -> Coded:
+    """Only a ladder's first codes are kept, since few tiles need the others."""
+    if not ladder:
+        return uncoded(rows)
+    return encode(matrix, rows, ladder[0], right=right, threads=threads)
+
+
 class Screen:
     """Runs each tile through the cheapest product that still pays."""
 
-    PATIENCE = 8  # tiles before a product that did not pay gets another try
+    PATIENCE = 16  # most tiles before a product that did not pay gets another try
     COLUMNS = 9 * PANEL  # of one float32 product; a power of two would crowd the cache's sets
 
     def __init__(
@@ -152,56 +131,67 @@ class Screen:
         left: Coded,
         right_matrix: np.ndarray,
         right: Coded,
-        frame: Frame | None,
+        ladder: Sequence[Frame],
     ) -> None:
-        self._matrices, self._coded, self._frame = (left_matrix, right_matrix), (left, right), frame
-        self._waits = [0, 0]  # threads may race on these; they affect speed only
+        self._left_matrix, self._right_matrix = left_matrix, right_matrix
+        self._left, self._right, self._ladder = left, right, ladder
+        # Threads may race on these; they affect speed only.
+        self._waits, self._pauses = [0] * len(ladder), [0] * len(ladder)
 
     def run(self, visit: Callable[[Coded, Coded, Tile], int], rows: slice, columns: slice) -> None:
         """`visit` works through a tile, and returns the column at which it gave up or ended."""
-        (queries, candidates), (left, right), first = self._matrices, self._coded, columns.start
-        for fine in (False, True):
-            self._waits[fine] -= 1
-            if self._frame is None or self._waits[fine] >= 0:
+        left, right, first = self._left, self._right, columns.start
+        for rung, frame in enumerate(self._ladder):
+            self._waits[rung] -= 1
+            if self._waits[rung] >= 0:
                 continue
-            if fine:
+            if rung:
                 rest = slice(first, columns.stop)
-                left = encode_finely(queries, left.rows, rows, self._frame, right=False)
-                right = encode_finely(candidates, right.rows, rest, self._frame, right=True)
+                left = encode(self._left_matrix, left.rows, frame, right=False, span=rows)
+                right = encode(self._right_matrix, right.rows, frame, right=True, span=rest)
             first = visit(left, right, Tile(rows.start, rows.stop, first, columns.stop, NO_PRODUCT))
             if first >= columns.stop:
+                self._pauses[rung] = 0
                 return
-            self._waits[fine] = self.PATIENCE
-        block = queries[left.rows[rows]]
+            self._waits[rung] = self._pauses[rung]
+            self._pauses[rung] = min(2 * self._pauses[rung] + 1, self.PATIENCE)
+        block = self._left_matrix[left.rows[rows]]
         for start in range(first, columns.stop, self.COLUMNS):
             stop = min(start + self.COLUMNS, columns.stop)
-            chosen = np.resize(right.rows[start:stop], -(-(stop - start) // PANEL) * PANEL)
-            product = block @ candidates[chosen].T
+            product = block @ self._right_matrix[in_whole_panels(right.rows[start:stop])].T
             visit(left, right, Tile(rows.start, rows.stop, start, stop, product))
+
+
+def in_whole_panels(rows: np.ndarray) -> np.ndarray:
+    """The rows, repeated as far as to fill their last panel."""
+    return np.resize(rows, len(rows) + -len(rows) % PANEL)
 
 
 class Enclosure:
     """Tight bounds on the cosines of a few vectors with any rows of a matrix."""
 
-    def __init__(self, vectors: np.ndarray, matrix: np.ndarray, frame: Frame | None) -> None:
+    def __init__(self, vectors: np.ndarray, matrix: np.ndarray, ladder: Sequence[Frame]) -> None:
         self._vectors, self._matrix = frozen(vectors, np.float32), frozen(matrix, np.float32)
-        self._frame = frame
-        if frame:
-            self._left = _all_finely(self._vectors, np.arange(len(vectors)), frame, right=False)
+        self._frame = next((frame for frame in ladder if frame.fine), None)
+        if self._frame:
+            self._left = encode(self._vectors, np.arange(len(vectors)), self._frame, right=False)
 
     def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
         """For whole panels: the upper bounds [vector, row], and how far below the lower lie."""
         if not self._frame:
             margin = slack(self._matrix.shape[1])
             return self._vectors @ self._matrix[rows].T + np.float32(margin), 2 * margin
-        right = _all_finely(self._matrix, rows, self._frame, right=True)
-        uppers = np.empty((len(self._vectors), len(rows)), np.float32)
-        _fill(self._left, right, Tile(0, len(uppers), 0, len(rows), NO_PRODUCT), room(0), uppers)
+        right = encode(self._matrix, rows, self._frame, right=True)
+        uppers = all_bounds(self._left, right)
         return uppers, 2 * float(self._left.radius.max() + right.radius.max())
 
 
-def _all_finely(matrix: np.ndarray, rows: np.ndarray, frame: Frame, *, right: bool) -> Coded:
-    return encode_finely(matrix, rows, slice(0, len(rows)), frame, right=right)
+def all_bounds(left: Coded, right: Coded) -> np.ndarray:
+    """[left row, right row], the latter in whole panels."""
+    uppers = np.empty((len(left.rows), PANEL * len(right.codes)), np.float32)
+    tile = Tile(0, uppers.shape[0], 0, uppers.shape[1], NO_PRODUCT)
+    _fill(left, right, tile, hits_for(0), uppers)
+    return uppers
 
 
 @allocation_free
@@ -213,23 +203,18 @@ def _fill(left: Coded, right: Coded, tile: Tile, hits: Hits, uppers: np.ndarray)
                 copy_bytes(address(uppers, i) + 4 * column, start + (i - top) * stride, 4 * PANEL)
 
 
-def frame_for(matrix: np.ndarray, rows: np.ndarray) -> Frame | None:
-    """None where codes are of no use."""
-    return frame_of(matrix, rows) if int8_works() else None
-
-
 @cache
 def int8_works() -> bool:
-    """Whether the CPU has an int8 dot product, and gets the most extreme one right.
+    """Whether the CPU has an int8 product, and gets the most extreme ones right.
 
-    An emulated instruction that saturates would break the bound silently.
+    An emulated instruction that saturates too early would break the bound silently.
     """
-    if not simd.INT8_LANES:
+    if not CHOSEN:
         return False
-    signs = frozen(np.array([[1 / 8], [-1 / 8]]) * np.ones(64), np.float32)
-    frame, rows = Frame(np.zeros(64, np.float32), 1e4), np.arange(2)
-    left, right = (encode(signs, rows, frame, right=side) for side in (False, True))
-    tile = Tile(0, 2, 0, 2, NO_PRODUCT)
-    hits, open_gates = room(2), np.full(PANEL, -np.inf, np.float32)
-    count = passing(left, right, tile, 0, 2, signs, open_gates, open_gates, hits)
-    return count == 4 and bool(np.allclose(hits.upper[:4], [1, -1, -1, 1], atol=1e-3))
+    signs = np.array([[1], [-1]])
+    few, many = signs * (np.arange(64) < 4) / 2, signs * np.ones(64) / 8
+    extremes = frozen(np.vstack([few, many]), np.float32)
+    frame, rows = Frame(CHOSEN.packing, np.zeros(64, np.float32), 100.0), np.arange(4)
+    left, right = (encode(extremes, rows, frame, right=side) for side in (False, True))
+    excess = all_bounds(left, right)[:, :4] - extremes @ extremes.T
+    return bool(((excess >= 0) & (excess <= 2 * np.add.outer(*[left.radius[:4]] * 2))).all())

@@ -7,7 +7,7 @@ import numpy as np
 from derivbench.compute.compiled import allocation_free, frozen
 from derivbench.config.errors import InputError
 from derivbench.search.cosine import insert
-from derivbench.search.ranks import Ranking
+from derivbench.search.table import Ranking
 
 MAX_THREADS = 16
 

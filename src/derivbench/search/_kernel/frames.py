@@ -1,0 +1,119 @@
+"""The coordinates in which rows are coded. Any choice is correct, and a good one is fast.
+
+Turned to its principal axes, a real space has little variance left on the last ones. The product
+then needs only the first axes, the head, and the norms of the two tails bound the rest. A few axes
+that dwarf all others would use up the codes' precision, so those are kept as floats.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from derivbench.search._kernel.instructions import Packing
+
+WORTHWHILE = 28
+"""An exact cosine takes as long as screening this many pairs with whole int8 codes."""
+DOMINANT = 0.15  # an axis's share of the variance on it and on all later ones
+MOST_FLOATS = 8
+SAMPLE, PROBES = 2048, 128  # rows
+STRIDE = 5  # between the rows among which the probes' neighbors are sought
+
+
+class Frame(NamedTuple):
+    """What the two factors of a product must share. `codes.py` explains mean and balance."""
+
+    packing: Packing
+    mean: np.ndarray
+    balance: float
+    axes: np.ndarray | None = None  # [dimension, axis]: those kept as floats, then the coded ones
+    floats: int = 0
+    fine: bool = False
+
+    @property
+    def coded(self) -> int:
+        """The number of coordinates that become codes."""
+        return len(self.mean) if self.axes is None else self.axes.shape[1] - self.floats
+
+    @property
+    def has_tail(self) -> bool:
+        return self.floats + self.coded < len(self.mean)
+
+
+def plain_frame(matrix: np.ndarray, rows: np.ndarray, packing: Packing) -> Frame:
+    sample = matrix[rows[:: len(rows) // 1024 + 1]]
+    mean = sample.mean(axis=0, dtype=np.float32)
+    return Frame(packing, mean, _balance(sample - mean, packing))
+
+
+def turning_pays(rows: int, partners: int, dimensions: int) -> bool:
+    """Whether screening each row against so many others repays finding and applying the axes."""
+    enough_pairs = rows * partners >= 4000 * dimensions**2
+    return enough_pairs and min(rows, partners) >= 16 * dimensions and rows >= SAMPLE
+
+
+def turned_frames(matrix: np.ndarray, rows: np.ndarray, plain: Frame, k: int) -> list[Frame]:
+    """A frame for the head, if one pays in a search for k neighbors, and one for whole rows."""
+    sample = matrix[rows[:: len(rows) // SAMPLE + 1]] - plain.mean
+    variances, axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))
+    variances, axes = variances[::-1], axes[:, ::-1]
+    remaining = np.cumsum(variances[::-1])[::-1]
+    dominant = (variances > DOMINANT * remaining)[: min(MOST_FLOATS, len(axes) // 4)]
+    floats = int(np.flatnonzero(dominant).max(initial=-1)) + 1
+
+    def frame_of(head: int) -> Frame:
+        # A random rotation within the head evens out its coordinates, as codes like them.
+        coded = head - floats
+        mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((coded, coded)))[0]
+        chosen = np.hstack([axes[:, :floats], axes[:, floats:head] @ mixing])
+        # Beside dominant axes, the rounding of float32 would drown the others.
+        chosen = chosen.astype(np.float64 if floats else np.float32)
+        balance = _balance(sample[:256] @ chosen[:, floats:], plain.packing)
+        return Frame(plain.packing, plain.mean, balance, chosen, floats)
+
+    whole = frame_of(len(axes)) if floats else plain
+    head = _best_head(matrix, rows, plain, axes.astype(np.float32), floats, k)
+    return [frame_of(head), whole] if head else [whole]
+
+
+def _best_head(
+    matrix: np.ndarray, rows: np.ndarray, plain: Frame, axes: np.ndarray, floats: int, k: int
+) -> int | None:
+    """The number of axes at which the product and the pairs that pass it cost least together."""
+    random, size = np.random.default_rng(0), len(axes)
+    probes, sample = (matrix[random.choice(rows, count)] for count in (PROBES, SAMPLE // 2))
+    gaps = _likely_gates(matrix, rows, probes, k)[:, None] - probes @ sample.T
+    left, right = (probes - plain.mean) @ axes, (sample - plain.mean) @ axes
+    best, least = None, 0.95
+    for head in range(floats + (size - floats - 1) // 16 * 16, floats, -16):
+        left_tails, right_tails = (np.linalg.norm(x[:, head:], axis=1) for x in (left, right))
+        excess = np.outer(left_tails, right_tails) - left[:, head:] @ right[:, head:].T
+        radii = 2 * np.square(right[:, floats:head]).sum(axis=1).mean() / plain.balance
+        passing = 2 * (excess + radii >= gaps).mean()  # either row's gate can let a pair pass
+        cost = (head + 8) / size + WORTHWHILE * passing
+        if cost < least:
+            best, least = head, cost
+        if cost > 2:
+            break
+    return best
+
+
+def _likely_gates(matrix: np.ndarray, rows: np.ndarray, probes: np.ndarray, k: int) -> np.ndarray:
+    """About the cosine of each probe's k-th neighbor."""
+    some = rows[::STRIDE]
+    place = min(k // STRIDE + 1, len(some))
+    best = np.empty((len(probes), 0), np.float32)
+    for start in range(0, len(some), 4096):
+        best = np.hstack([best, probes @ matrix[some[start : start + 4096]].T])
+        best = np.partition(best, -min(place, best.shape[1]), axis=1)[:, -place:]
+    return best.min(axis=1)
+
+
+def _balance(centered: np.ndarray, packing: Packing) -> float:
+    """The usual ratio of a row's norm to that of what rounding takes off it."""
+    norms, size = np.linalg.norm(centered, axis=1), centered.shape[1]
+    scales = np.abs(centered).max(axis=1) / packing.largest
+    if packing.narrow:
+        sums = 2 * packing.chunks(size)
+        scales = np.maximum(scales, 1.1 * norms / np.sqrt(sums * 2**15))
+    residues = scales * np.sqrt(size / 12)
+    return float(np.median((norms + 1e-9) / (residues + 1e-11)))

@@ -1,0 +1,192 @@
+"""The innermost loop: bounds on the cosines of a strip of rows with a panel of others.
+
+    bound[i, j] = scale_i * scale_j * (codes_i . codes_j) + lift_i + lift_j + floats_i . floats_j
+
+`codes.py` makes the factors, and proves the bound. A step is four bytes of a row's codes. The left
+codes lie as [STRIP, step], and the right ones as [step, PANEL]. Terms lie likewise, in the order
+scale, lift, one start for each chunk of steps, and the floats.
+
+A sum begins at its start, which takes off what the unsigned factor's offset adds.
+
+Narrow sums have 16 bits, and are widened after each chunk. On the way they may wrap around, which
+does no harm as long as their true total fits.
+
+With pairing, two of every three steps, a and b, take the one product (xa + yb) . (xb + ya), as in
+Winograd's inner product. The starts then also take off xa . xb and ya . yb.
+"""
+
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from derivbench.search._kernel.builder import F32, I8, I16, I32, I64, Code
+from derivbench.search._kernel.instructions import CHOSEN, InstructionSet
+
+STRIP = 6  # left rows, whose sums with 2 or 4 vectors of right rows fill the registers
+PANEL = 64  # right rows, and the bits of one mask
+SCALE, LIFT, START = range(3)
+
+Place = tuple[int, int]  # a left row, and the first right row of a vector
+
+
+class _Arguments(NamedTuple):
+    codes: Any
+    terms: Any
+    panel_codes: Any
+    panel_terms: Any
+    steps: Any
+    chunk: Any  # steps of one chunk
+    term_count: Any
+    out: Any  # float32 [STRIP, PANEL]
+
+
+def bounds_with(instructions: InstructionSet | None, fine: bool) -> Any:
+    """An intrinsic that takes `_Arguments` as addresses and counts. It leaves out the floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if instructions and (instructions.int16 or not fine):
+            _Writer(builder, instructions, fine, _Arguments(*arguments)).strip()
+        return context.get_dummy_value()
+
+    def typed(
+        context: Any,
+        codes: Any,
+        terms: Any,
+        panel_codes: Any,
+        panel_terms: Any,
+        steps: Any,
+        chunk: Any,
+        term_count: Any,
+        out: Any,
+    ) -> Any:
+        return types.void(*[types.int64] * len(_Arguments._fields)), generate
+
+    return intrinsic(typed)
+
+
+class _Writer(Code):
+    def __init__(
+        self, builder: Any, instructions: InstructionSet, fine: bool, given: _Arguments
+    ) -> None:
+        super().__init__(builder)
+        self.instructions, self.given, self.fine = instructions, given, fine
+        self.paired = instructions.packing.paired and not fine
+        self.narrow = instructions.packing.narrow and not fine
+        self.lanes = lanes = instructions.lanes
+        self.ints = ir.VectorType(I32, lanes)
+        self.shorts = ir.VectorType(I16, 2 * lanes)
+        self.floats = ir.VectorType(F32, lanes)
+        self.packed = self.shorts if fine else ir.VectorType(I8, 4 * lanes)
+
+    def strip(self) -> None:
+        """In blocks of as many sums as the registers hold."""
+        width = self.lanes * self.instructions.registers // 8
+        height = STRIP // 2 if self.paired else STRIP
+        for first in range(0, PANEL, width):
+            columns = range(first, first + width, self.lanes)
+            for top in range(0, STRIP, height):
+                places = [(row, column) for row in range(top, top + height) for column in columns]
+                totals = self.narrow_totals(places) if self.narrow else self.totals(places)
+                for place in places:
+                    self.write_bound(place, totals[place])
+
+    def totals(self, places: list[Place]) -> dict[Place, Any]:
+        starts = {
+            (row, column): self.b.add(
+                self.left_term(row, START, I32), self.right_term(column, START, self.ints)
+            )
+            for row, column in places
+        }
+        return self.sums(starts, I64(0), self.given.steps)
+
+    def narrow_totals(self, places: list[Place]) -> dict[Place, Any]:
+        b, steps, chunk = self.b, self.given.steps, self.given.chunk
+        totals = {place: cgutils.alloca_once_value(b, self.ints(None)) for place in places}
+        ones = self.shorts([1] * self.shorts.count)
+        with cgutils.for_range_slice(b, I64(0), steps, chunk) as (first, number):
+            term = b.add(number, I64(START))
+            starts = {
+                (row, column): b.bitcast(self.left_term(row, term, I32), self.shorts)
+                for row, column in places
+            }
+            last = self.call("llvm.smin.i64", I64, b.add(first, chunk), steps)
+            for place, halves in self.sums(starts, first, last).items():
+                widened = self.call(str(self.instructions.int16), self.ints, halves, ones)
+                b.store(b.add(b.load(totals[place]), widened), totals[place])
+        return {place: b.load(total) for place, total in totals.items()}
+
+    def sums(self, starts: dict[Place, Any], first: Any, last: Any) -> dict[Place, Any]:
+        b, group = self.b, 3 if self.paired else 1
+        sums = {place: cgutils.alloca_once_value(b, start) for place, start in starts.items()}
+        with cgutils.for_range_slice(b, first, last, I64(group)) as (step, _):
+            if self.paired:
+                firsts = self.factors(list(sums), step, 0)
+                seconds = self.factors(list(sums), step, 1)
+                for place, total in sums.items():
+                    (xa, ya), (xb, yb) = firsts[place], seconds[place]
+                    self.add_product(total, b.add(xb, ya), b.add(xa, yb))
+            for place, (x, y) in self.factors(list(sums), step, group - 1).items():
+                self.add_product(sums[place], x, y)
+        return {place: b.load(total) for place, total in sums.items()}
+
+    def factors(self, places: list[Place], step: Any, ahead: int) -> dict[Place, tuple[Any, Any]]:
+        given, step = self.given, self.b.add(step, I64(ahead))
+        line = self.at(given.panel_codes, step, 4 * PANEL)
+        columns = dict.fromkeys(column for _, column in places)
+        ys = {column: self.load(self.packed, self.at(line, column, 4)) for column in columns}
+        xs = {}
+        for row in dict.fromkeys(row for row, _ in places):
+            codes = self.at(given.codes, given.steps, 4 * row)
+            four_bytes = self.load(I32, self.at(codes, step, 4))
+            xs[row] = self.b.bitcast(self.spread(four_bytes, self.lanes), self.packed)
+        return {(row, column): (xs[row], ys[column]) for row, column in places}
+
+    def add_product(self, total: Any, x: Any, y: Any) -> None:
+        """The right factor goes first, as that is the one which x86 takes unsigned."""
+        name = str(self.instructions.int16 if self.fine else self.instructions.int8)
+        before = self.b.load(total)
+        if self.instructions.packing.narrow:  # these CPUs multiply and add in two instructions
+            after = self.b.add(before, self.call(name, before.type, y, x))
+        else:
+            after = self.call(name, before.type, before, y, x)
+        self.b.store(after, total)
+
+    def write_bound(self, place: Place, total: Any) -> None:
+        b, (row, column) = self.b, place
+        half_scaled = b.fmul(b.sitofp(total, self.floats), self.right_term(column, SCALE))
+        scale, lift = self.left_term(row, SCALE), self.right_term(column, LIFT)
+        bound = self.call(f"llvm.fmuladd.v{self.lanes}f32", self.floats, half_scaled, scale, lift)
+        bound = b.fadd(bound, self.left_term(row, LIFT))
+        self.store(bound, self.at(self.given.out, PANEL * row + column, 4))
+
+    def left_term(self, row: int, term: Any, kind: Any = F32) -> Any:
+        terms = self.at(self.given.terms, self.given.term_count, 4 * row)
+        return self.spread(self.load(kind, self.at(terms, term, 4)), self.lanes)
+
+    def right_term(self, column: int, term: int, kind: Any = None) -> Any:
+        place = self.at(self.given.panel_terms, term * PANEL + column, 4)
+        return self.load(kind or self.floats, place)
+
+
+int8_bounds = bounds_with(CHOSEN, fine=False)
+int16_bounds = bounds_with(CHOSEN, fine=True)
+
+
+@intrinsic
+def add_floats(context: Any, value: Any, term_count: Any, panel_values: Any, out: Any) -> Any:
+    """Add the product of one float of each row to a strip's bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value, term_count, panel_values, out = arguments
+        code, floats = Code(builder), ir.VectorType(F32, PANEL)
+        ys = code.load(floats, panel_values)
+        for row in range(STRIP):
+            x = code.spread(code.load(F32, code.at(value, term_count, 4 * row)), PANEL)
+            line = code.at(out, row, 4 * PANEL)
+            bounds = code.call(f"llvm.fmuladd.v{PANEL}f32", floats, x, ys, code.load(floats, line))
+            code.store(bounds, line)
+        return context.get_dummy_value()
+
+    return types.void(*[types.int64] * 4), generate

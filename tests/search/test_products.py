@@ -1,0 +1,188 @@
+"""Every instruction set's bounds enclose the float64 cosines: natively where the CPU has it, and
+under emulation where it does not."""
+
+import ctypes
+from functools import cache
+from unittest.mock import patch
+
+import emulation
+import llvmlite.binding as llvm
+import numpy as np
+import pytest
+from llvmlite import ir
+from numba.core.codegen import get_host_cpu_features
+
+import reference
+from derivbench.compute.compiled import frozen
+from derivbench.search._kernel import codes, frames, instructions, product, screen
+from derivbench.search._kernel.builder import I64, Code
+from derivbench.search._kernel.product import PANEL, START, STRIP
+from toy import KINDS, awkward
+
+SETS = {each.name: each for each in instructions.SETS} | {"zen5": instructions.ZEN_5}
+native = pytest.mark.skipif(not instructions.CHOSEN, reason="this CPU has no int8 product")
+
+
+def module_of(chosen, fine):
+    module = ir.Module()
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 8), "strip")
+    builder = ir.IRBuilder(function.append_basic_block())
+    product._Writer(builder, chosen, fine, product._Arguments(*function.args)).strip()
+    builder.ret_void()
+    return llvm.parse_assembly(str(module))
+
+
+def machine_of(triple, cpu, features=""):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1)
+
+
+@cache
+def strip_of(name, fine):
+    features = get_host_cpu_features()
+    is_native = f"+{SETS[name].feature}" in features.split(",")
+    with patch.object(Code, "call", emulation.NATIVE_CALL if is_native else emulation.call):
+        module = module_of(SETS[name], fine)
+    machine = machine_of(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+    engine = llvm.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
+    return kind(engine.get_function_address("strip")), engine
+
+
+def assert_enclosed(unit, frame, uppers_of):
+    matrix, rows = frozen(unit, np.float32), np.arange(PANEL)
+    left, right = (codes.encode(matrix, rows, frame, right=side) for side in (False, True))
+    excess = uppers_of(left, right)[:PANEL] - unit @ unit.T
+    assert (excess >= 0).all()
+    assert (excess <= 2 * np.add.outer(left.radius[:PANEL], right.radius[:PANEL])).all()
+    return excess
+
+
+def uppers_with(name):
+    def uppers_of(left, right):
+        layout, out = left.layout, np.empty((PANEL + STRIP, PANEL), np.float32)
+        strip, _ = strip_of(name, layout.fine)
+        for top in range(0, PANEL, STRIP):
+            arrays = left.codes[top], left.terms[top], right.codes, right.terms
+            counts = layout.steps, layout.chunk, START + layout.chunks
+            strip(*(array.ctypes.data for array in arrays), *counts, out[top].ctypes.data)
+        return out
+
+    return uppers_of
+
+
+def extremes(size):
+    """Rows that drive products and sums to their limits: equal magnitudes, in one sum or in all."""
+    places = np.arange(size)
+    supports = [places < n for n in (1, 2, 3, 4, 8, 16, 50, size)]
+    supports += [(places % 4 < 2) & (places < n) for n in (6, 8, 10, 26, 52, 104, size)]
+    supports.append(places >= size - 2)
+    signs = [1, -1, (-1) ** places, -((-1) ** (places // 2))]
+    return reference.unit([support * sign for support in supports for sign in signs])
+
+
+@pytest.mark.parametrize("fine", [False, True])
+@pytest.mark.parametrize("name", SETS)
+def test_bounds_enclose_every_cosine(name, fine):
+    if fine and not SETS[name].int16:
+        pytest.skip("float32 takes its place")
+    for size in (1, 2, 3, 5, 17, 53, 104, 105, 300, 1024, 4096):
+        spaces = [reference.unit(awkward(kind, PANEL, size, size)) for kind in KINDS]
+        for unit in [*spaces, extremes(size)]:
+            plain = frames.plain_frame(unit.astype("f"), np.arange(PANEL), SETS[name].packing)
+            # A mean on the far side gives the rows their greatest norm, 2.
+            for mean in (plain.mean, 0 * plain.mean, -unit[0].astype("f")):
+                frame = plain._replace(mean=mean)
+                assert_enclosed(unit, codes.fine_frame(frame) if fine else frame, uppers_with(name))
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_bounds_are_tight(name):
+    unit = reference.unit(awkward("random", PANEL, 300, 0))
+    frame = frames.plain_frame(unit.astype("f"), np.arange(PANEL), SETS[name].packing)
+    assert assert_enclosed(unit, frame, uppers_with(name)).max() < 0.045
+
+
+@pytest.mark.parametrize("limit", ["largest", "norm"])
+def test_the_extremes_would_catch_codes_that_are_too_large(limit):
+    packing = SETS["avx2"].packing
+    if limit == "largest":
+        packing = packing._replace(largest=92, offset=92)
+    frame = frames.Frame(packing, np.zeros(104, np.float32), 100.0)
+    source = codes._round if limit == "largest" else overfilling
+    with patch.object(codes, "_round", source), pytest.raises(AssertionError):
+        assert_enclosed(extremes(104), frame, uppers_with("avx2"))
+
+
+def overfilling(matrix, rows, mean, balance, packing, *rest, honest=codes._round):
+    """Codes of the usual range, with no care for the norm of a 16-bit sum."""
+    honest(matrix, rows, mean, balance, packing._replace(narrow=False), *rest)
+
+
+@pytest.mark.parametrize(
+    ("name", "triple", "cpu", "mnemonics"),
+    [
+        ("vnni", "x86_64", "icelake-server", ["vpdpbusd", "vpdpwssd"]),
+        ("zen5", "x86_64", "znver5", ["vpdpbusd", "vpdpwssd"]),
+        ("avx-vnni", "x86_64", "alderlake", ["vpdpbusd", "vpdpwssd"]),
+        ("avx512", "x86_64", "skylake-avx512", ["vpmaddubsw", "vpmaddwd"]),
+        ("avx2", "x86_64", "haswell", ["vpmaddubsw", "vpmaddwd"]),
+        ("sdot", "aarch64", "neoverse-n1", ["sdot"]),
+    ],
+)
+def test_each_product_compiles_for_its_cpu(name, triple, cpu, mnemonics):
+    try:
+        machine = machine_of(f"{triple}-unknown-linux-gnu", cpu)
+    except RuntimeError:
+        pytest.skip(f"this LLVM has no {triple}")
+    for fine, mnemonic in enumerate(mnemonics):
+        assert mnemonic in machine.emit_assembly(module_of(SETS[name], bool(fine)))
+
+
+@pytest.mark.parametrize(
+    ("cpu", "features", "name"),
+    [
+        ("znver5", "+avx2,+avxvnni,+avx512bw,+avx512vnni", "zen5"),
+        ("znver4", "+avx2,-avxvnni,+avx512bw,+avx512vnni", "vnni"),
+        ("alderlake", "+avx2,+avxvnni,-avx512bw", "avx-vnni"),
+        ("znver3", "+avx2,-avxvnni,-avx512vnni", "avx2"),
+        ("apple-m2", "", "sdot"),
+        ("sandybridge", "+avx,-avx2", None),
+    ],
+)
+def test_a_cpu_gets_its_best_instructions(cpu, features, name):
+    assert instructions.best_for(cpu, features) == SETS.get(name)
+
+
+@native
+@pytest.mark.parametrize("kind", KINDS)
+def test_bounds_hold_in_turned_frames(kind, monkeypatch):
+    for size, decay in [(20, 1), (53, 0.7), (300, 0.98)]:
+        monkeypatch.setattr(frames, "_best_head", lambda *given, head=size * 2 // 3: head)
+        unit = reference.unit(awkward(kind, PANEL, size, 0) * decay ** np.arange(size))
+        matrix, rows = unit.astype("f"), np.arange(PANEL)
+        plain = frames.plain_frame(matrix, rows, instructions.CHOSEN.packing)
+        for frame in frames.turned_frames(matrix, rows, plain, 5):
+            assert_enclosed(unit, frame, screen.all_bounds)
+
+
+@native
+def test_the_frame_follows_the_data():
+    random, rows = np.random.default_rng(0), np.arange(6000)
+
+    def ladder(weights):
+        unit = reference.unit(random.standard_normal((len(rows), 96)) * weights).astype("f")
+        return screen.ladder_for(unit, rows, partners=100_000, k=5)
+
+    assert screen.int8_works()
+    assert ladder(1)[0].axes is None
+    assert ladder(0.95 ** np.arange(96))[0].coded <= 64
+    assert ladder(np.where(np.arange(96) < 2, 100, 1))[0].floats == 2
+
+
+def test_a_saturating_product_turns_int8_off(monkeypatch):
+    honest = screen.all_bounds
+    monkeypatch.setattr(screen, "all_bounds", lambda *factors: honest(*factors) / 2)
+    assert not screen.int8_works.__wrapped__()
