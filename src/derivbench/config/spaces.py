@@ -4,13 +4,12 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from derivbench.config import limits
+from derivbench.config.corpora import Corpus, TrainingSettings
 from derivbench.config.errors import InputError
 from derivbench.config.locations import Location
 from derivbench.config.settings import Language, LocalPath, Name, Settings
 
 VectorFormat = Literal["text", "binary", "fasttext", "spacy", "numpy", "parquet", "gensim"]
-CorpusFormat = Literal["text", "leipzig", "conllu", "vertical"]
 
 
 class Candidates(Settings):
@@ -26,6 +25,7 @@ class VectorSettings(Settings):
 
     format: VectorFormat | None = Field(None, description="Recognised by itself, except gensim.")
     member: str | None = Field(None, description="The file inside an archive.")
+    encoding: str | None = Field(None, description="That of text files; by default UTF-8.")
     words: LocalPath | None = Field(
         None, description="The word list of a NumPy, floret or encoder space."
     )
@@ -34,30 +34,6 @@ class VectorSettings(Settings):
     tagged: bool = Field(False, description="Tokens are lemma_POS.")
     joiner: str | None = Field(None, description="What stands for a space inside a phrase.")
     candidates: Candidates = Candidates()
-
-
-class TrainingSettings(Settings):
-    """How vectors are trained from a corpus."""
-
-    model: Literal["word2vec", "fasttext", "ppmi-svd"] = "word2vec"
-    corpus_format: CorpusFormat | None = Field(None, description="By default from the file name.")
-    encoding: str = Field("utf-8-sig", description="The corpus's encoding.")
-    tokenize: bool = Field(True, description="Drop punctuation; false splits at white space only.")
-    tokens: Literal["word", "lemma", "lemma_POS"] | None = Field(
-        None, description="What a tagged corpus gives; by default lemmas, where it has them."
-    )
-    columns: list[str] = Field(["word", "pos", "lemma"], description="Those of vertical text.")
-    join_particles: bool | None = Field(None, description="By default as the language writes them.")
-    architecture: Literal["skipgram", "cbow"] = "skipgram"
-    dimensions: int = Field(300, ge=1, le=limits.DIMENSIONS)
-    window: PositiveInt = 5
-    min_count: PositiveInt = 5
-    epochs: PositiveInt = 5
-    negative: PositiveInt = 5
-    subsample: float = Field(1e-4, ge=0)
-    contexts: PositiveInt = Field(50_000, description="ppmi-svd: the most frequent words used.")
-    seed: int = Field(0, ge=0, lt=2**32)
-    repeatable: bool = Field(False, description="Train with gensim on one thread.")
 
 
 class EncoderSettings(Settings):
@@ -75,8 +51,9 @@ class SpaceSpec(VectorSettings, TrainingSettings, EncoderSettings):
 
     language: Language
     vectors: Location | None = None
-    corpus: Location | None = None
+    corpus: Corpus | None = None
     shards: PositiveInt | None = Field(None, description="Jobs for the neighbor table, at least.")
+    lemmatizer_shards: PositiveInt = Field(4, description="Jobs that lemmatize the corpus.")
     note: str = Field("", description="Shown wherever its scores are explained.")
     cite: str = ""
 
@@ -88,6 +65,8 @@ class SpaceSpec(VectorSettings, TrainingSettings, EncoderSettings):
             idle = self.only(*group.model_fields)
             if idle and getattr(self, origin) is None:
                 raise InputError(f"`{next(iter(idle))}` applies only to a space with `{origin}`")
+        if self.lemmatizer == "simplemma" and self.tokens == "lemma_POS" and self.language != "de":
+            raise InputError("simplemma tags only German; for `lemma_POS`, use `lemmatizer: spacy`")
         if self.encoder and (self.words is None) == (self.vocabulary is None):
             raise InputError("an encoder needs either `words` (a file) or `vocabulary` (a space)")
         return self

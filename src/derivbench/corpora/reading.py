@@ -31,7 +31,7 @@ def blocks(path: Path, spec: SpaceSpec) -> Iterator[str]:
     member = spec.member or ("*-sentences.txt" if kind == "leipzig" else None)
     with unpack.opened(path, member, limits.CORPUS_BYTES) as stream:
         try:
-            text = io.TextIOWrapper(stream, spec.encoding)
+            text = io.TextIOWrapper(stream, spec.encoding or "utf-8-sig")
             tagged = kind in ("conllu", "vertical")
             for block in (
                 _tagged(path, text, kind, spec) if tagged else _running(path, text, kind, spec)
@@ -39,7 +39,7 @@ def blocks(path: Path, spec: SpaceSpec) -> Iterator[str]:
                 yield _lower(block, spec) if spec.lowercase else block
         except (UnicodeError, LookupError) as error:
             raise InputError(
-                f"{path} cannot be read as {spec.encoding} ({error}); set `encoding`, e.g. latin-1"
+                f"{path} cannot be read as {spec.encoding or "utf-8-sig"} ({error}); set `encoding`, e.g. latin-1"
             ) from None
 
 
