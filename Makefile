@@ -31,7 +31,7 @@ benchmark: .venv/dev
 	$(BIN)/python benchmarks/peers.py $(ARGS)
 
 test-slurm: .venv/dev
-	$(BIN)/pytest -s tests/slurm_check.py
+	$(BIN)/pytest -s tests/pipeline/slurm_check.py
 
 neural: .venv/neural
 

@@ -6,7 +6,6 @@ dependencies:
   - pip
   - pip:
       - beautifulsoup4==4.15.0
-      - cloudpickle==3.1.3
       - filelock==4.7.0
       - gensim==4.4.0
       - jinja2==3.1.6

@@ -7,7 +7,7 @@ import pytest
 
 from derivbench import InputError
 from derivbench.config.locations import Download
-from derivbench.io import cache, http
+from derivbench.io import cache, home, http
 
 DATA = b"vectors " * 1000
 SUM = hashlib.sha256(DATA).hexdigest()
@@ -28,7 +28,9 @@ def wanted(server, *paths, digest=SUM):
 
 def cached():
     return [
-        path.name for path in cache.root().rglob("*") if path.is_file() and path.suffix != ".lock"
+        path.name
+        for path in home.cache_root().rglob("*")
+        if path.is_file() and path.suffix != ".lock"
     ]
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from derivbench.config import project as config
+from derivbench.pipeline.plan.project import Plan
 from derivbench.results.folder import Results
-from derivbench.workflow.plan import Plan
 from toy import REPOSITORY
 
 STORED = REPOSITORY / "tests/stored/1"
@@ -12,8 +12,8 @@ STORED = REPOSITORY / "tests/stored/1"
 
 def test_a_configuration_in_format_1():
     plan = Plan(config.load(config.read_yaml(STORED / "config.yaml")))
-    assert len(plan.experiments) == 8 and (plan.run.folds, plan.results) == (5, "out")
-    assert list(plan.batches) == ["additive", "analogy", "ranker", "predicted-theirs"]
+    assert len(plan.experiments) == 8 and (plan.run.folds, str(plan.results)) == (5, "out")
+    assert plan.run.methods == ["baseline", "bestadd7", "3cosmul", "ranker", "theirs"]
     assert plan.config.spaces["my-vectors"].candidates.first == 1000
 
 

@@ -82,7 +82,7 @@ def call(folder, *command, status=0, **environment):
         [program, *map(str, command[1:])], cwd=folder, env=os.environ | environment, text=True,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )  # fmt: skip
-    assert (done.returncode == 0) == (status == 0), done.stdout
+    assert done.returncode == status, done.stdout
     assert "Traceback" not in done.stdout, done.stdout
     return done.stdout
 

@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from derivbench.api.evaluating import evaluate
+    from derivbench.api.loading import load_space
     from derivbench.api.predicting import predict
     from derivbench.config.errors import InputError
     from derivbench.search.neighbors import nearest_neighbors
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "evaluate", "nearest_neighbors", "predict"]
+__all__ = ["InputError", "evaluate", "load_space", "nearest_neighbors", "predict"]
 
 _HOMES = {
     "InputError": "config.errors",
     "evaluate": "api.evaluating",
+    "load_space": "api.loading",
     "nearest_neighbors": "search.neighbors",
     "predict": "api.predicting",
 }

@@ -1,25 +1,34 @@
 rule folds:
     """The exported folds, for predicting elsewhere."""
     input:
-        [f"{RESULTS}/folds/{dataset}/{space}.parquet" for dataset, space in plan.experiments],
+        FOLDS,
+        VECTORS,
 
 
 rule filter_dataset:
+    """Match a pair list to a space, and assign its folds."""
     input:
-        unpack(stages.filter_input),
+        pairs=jobs.files("pairs"),
+        space=jobs.files("space"),
     output:
-        pairs=f"{WORK}/pairs/{{dataset}}/{{space}}.parquet",
-        folds=update(f"{RESULTS}/folds/{{dataset}}/{{space}}.parquet"),
+        update(f"{WORK}/filter_dataset/{{key}}/done.json"),
     log:
-        f"{LOGS}/filter_dataset/{{dataset}}/{{space}}.log",
+        f"{LOGS}/filter_dataset/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=sized(700, source=30, space=0.2),
-        runtime=sized(10, source=0.2),
+        mem_mb=sized(700, pairs=30, space=0.2),
+        runtime=sized(10, pairs=0.2),
     params:
-        job=job("filter_dataset", stages.filter_settings),
-        launch=launch,
+        python=python,
+        reading=jobs.setting("reading"),
+        folds=jobs.setting("folds"),
+        keyed_on=jobs.setting("keyed_on"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline filter_dataset"
+        " --pairs {input.pairs:q} --space {input.space:q}"
+        " --reading {params.reading:q} --folds {params.folds:q} --keyed-on {params.keyed_on:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --log {log:q}"

@@ -1,21 +1,36 @@
-rule retrieve_answers:
+rule rank_answers:
+    """Train the selected methods of one module on all folds, and rank the answers."""
     input:
-        unpack(stages.retrieve_input),
-        tasks=rules.train_folds.output.tasks,
+        space=jobs.files("space"),
+        pairs=jobs.files("pairs"),
+        neighbors=jobs.files("neighbors"),
+        predicted=jobs.files("predicted"),
+        code=jobs.files("code"),
     output:
-        ranks=f"{WORK}/ranks/{{dataset}}/{{space}}/{{batch}}.parquet",
+        update(f"{WORK}/rank_answers/{{key}}/done.json"),
     log:
-        f"{LOGS}/retrieve_answers/{{dataset}}/{{space}}/{{batch}}.log",
-    group:
-        "folds"
+        f"{LOGS}/rank_answers/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=sized(500, space=2, table=1, pairs=100),
-        runtime=minutes(20, lambda w, input: megabytes(input.space) * megabytes(input.pairs) / 2),
+        mem_mb=sized(500, space=2, neighbors=1, pairs=100),
+        runtime=minutes(
+            30, lambda wildcards, input: megabytes(input.space) * megabytes(input.pairs) / 2
+        ),
     params:
-        job=job("retrieve_answers", stages.retrieve_settings),
-        launch=launch,
+        python=python,
+        methods=jobs.setting("methods"),
+        scalings=jobs.setting("scalings"),
+        modules=jobs.setting("modules"),
+        seed=jobs.setting("seed"),
+        keyed_on=jobs.setting("keyed_on"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline rank_answers"
+        " --space {input.space:q} --pairs {input.pairs:q} --neighbors {input.neighbors:q}"
+        " --predicted {input.predicted:q} --code {input.code:q}"
+        " --methods {params.methods:q} --scalings {params.scalings:q}"
+        " --modules {params.modules:q} --seed {params.seed:q} --keyed-on {params.keyed_on:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"

@@ -1,7 +1,9 @@
 rule tables:
     """The predictions and the tables, without the report."""
     input:
-        expand(f"{RESULTS}/{{name}}", name=TABLES),
+        f"{RESULTS}/run.json",
+        FOLDS,
+        VECTORS,
 
 
 rule sweep:
@@ -12,14 +14,16 @@ rule sweep:
 
 
 rule tabulate_results:
+    """The predictions and all tables."""
     input:
-        **stages.ranks_input(plan.batches),
-        hubness=[f"{WORK}/hubness/{space}.json" for space in plan.spaces],
+        spaces=jobs.files("spaces"),
+        pairs=jobs.files("pairs"),
+        ranks=jobs.files("ranks"),
+        hubness=jobs.files("hubness"),
     output:
-        [update(f"{RESULTS}/{name}") for name in TABLES if name != "run.json"],
-        described=update(f"{RESULTS}/run.json"),
+        update(f"{WORK}/tabulate_results/{{key}}/done.json"),
     log:
-        f"{LOGS}/tabulate_results.log",
+        f"{LOGS}/tabulate_results/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 3
@@ -27,19 +31,27 @@ rule tabulate_results:
         mem_mb=sized(700, ranks=5),
         runtime=sized(10, ranks=0.05),
     params:
-        job=job("tabulate_results", stages.tables_settings),
-        launch=launch,
+        python=python,
+        description=jobs.setting("description"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline tabulate_results"
+        " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
+        " --hubness {input.hubness:q}"
+        " --description {params.description:q} --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
 
 
 rule tabulate_sweep:
+    """The sweep's table."""
     input:
-        **stages.ranks_input(["sweep"]),
+        spaces=jobs.files("spaces"),
+        pairs=jobs.files("pairs"),
+        ranks=jobs.files("ranks"),
     output:
-        table=update(f"{RESULTS}/tables/sweep.tsv"),
+        update(f"{WORK}/tabulate_sweep/{{key}}/done.json"),
     log:
-        f"{LOGS}/tabulate_sweep.log",
+        f"{LOGS}/tabulate_sweep/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -47,42 +59,25 @@ rule tabulate_sweep:
         mem_mb=sized(700, ranks=5),
         runtime=sized(10, ranks=0.05),
     params:
-        job=job("tabulate_sweep", stages.sweep_settings),
-        launch=launch,
+        python=python,
+        description=jobs.setting("description"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline tabulate_sweep"
+        " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
+        " --description {params.description:q} --label {params.label:q}"
+        " --out {output:q} --log {log:q}"
 
 
 rule write_report:
+    """The report, the figures, the workbook and the files for a paper."""
     input:
-        tables=rules.tables.input,
-        pairs=stages.ranks_input([])["pairs"],
-        extras=stages.extras,
+        tables=jobs.files("tables"),
+        optional=jobs.files("optional"),
     output:
-        [
-            report(
-                update(f"{RESULTS}/figures/{name}.png"),
-                caption=f"../report/{name.partition('/')[0]}.rst",
-                category="Figures",
-                labels=dict(zip(["plot", "of"], name.split("/", 1))),
-            )
-            for name in stages.figures()
-        ],
-        [update(f"{RESULTS}/figures/{name}.pdf") for name in stages.figures()],
-        workbook=report(
-            update(f"{RESULTS}/tables/tables.xlsx"),
-            caption="../report/workbook.rst",
-            category="Results",
-            labels={"file": "workbook"},
-        ),
-        page=report(
-            update(f"{RESULTS}/report.html"),
-            caption="../report/page.rst",
-            category="Results",
-            labels={"file": "report"},
-        ),
+        update(f"{WORK}/write_report/{{key}}/done.json"),
     log:
-        f"{LOGS}/write_report.log",
+        f"{LOGS}/write_report/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -90,7 +85,10 @@ rule write_report:
         mem_mb=sized(900, tables=3),
         runtime=sized(15, tables=0.1),
     params:
-        job=job("write_report", stages.report_settings),
-        launch=launch,
+        python=python,
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline write_report"
+        " --tables {input.tables:q} --optional {input.optional:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --log {log:q}"

@@ -1,63 +1,85 @@
 rule search_shard:
+    """One of the equal parts of a large space's neighbor table."""
     input:
-        space=f"{WORK}/spaces/{{stored}}",
+        space=jobs.files("space"),
     output:
-        shard=temp(
-            f"{WORK}/shards/{{stored}}/k{{k,[0-9]+}}/{{number,[0-9]+}}-of-{{total,[0-9]+}}.npy"
-        ),
+        update(f"{WORK}/search_shard/{{key}}/done.json"),
     log:
-        f"{LOGS}/search_shard/{{stored}}/k{{k}}/{{number}}-of-{{total}}.log",
+        f"{LOGS}/search_shard/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 16
     resources:
-        mem_mb=with_table(500, 2),
+        mem_mb=with_table(500, lambda wildcards: jobs.step(wildcards).settings["depth"]),
         runtime=minutes(
-            10, lambda w, input: rows(input.space) * megabytes(input) / int(w.total) / 5e6
+            10, lambda wildcards, input: min(rows(input.space), 1e6) * megabytes(input) / 5e6
         ),
     params:
-        job=job("search_shard", lambda w: {key: int(w[key]) for key in ("k", "number", "total")}),
-        launch=launch,
+        python=python,
+        depth=jobs.setting("depth"),
+        number=jobs.setting("number"),
+        total=jobs.setting("total"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline search_shard"
+        " --space {input.space:q}"
+        " --depth {params.depth:q} --number {params.number:q} --total {params.total:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
 
 
-rule merge_neighbors:
+rule find_neighbors:
+    """The neighbor table: found in one job, or merged from its shards."""
     input:
-        space=f"{WORK}/spaces/{{stored}}",
-        parts=lambda w: stages.shard_files(w, checkpoints.store_space),
+        space=jobs.files("space"),
+        shards=jobs.shards,
     output:
-        table=f"{WORK}/neighbors/{{stored}}/k{{k,[0-9]+}}.npy",
+        update(f"{WORK}/find_neighbors/{{key}}-{{depth,[0-9]+}}/done.json"),
     log:
-        f"{LOGS}/merge_neighbors/{{stored}}/k{{k}}.log",
+        f"{LOGS}/find_neighbors/{{key}}-{{depth}}.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 16
     resources:
-        mem_mb=with_table(500, 0.2),
-        runtime=sized(10, parts=0.01),
+        mem_mb=with_table(500, lambda wildcards: int(wildcards.depth)),
+        runtime=minutes(
+            10, lambda wildcards, input: rows(input.space) * megabytes(input.space) / 5e6
+        ),
     params:
-        job=job("merge_neighbors", lambda w: {"k": int(w.k)}),
-        launch=launch,
+        python=python,
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline find_neighbors"
+        " --space {input.space:q} --shards {input.shards:q}"
+        " --label {params.label:q} --depth {wildcards.depth}"
+        " --out {output:q} --threads {threads} --log {log:q}"
 
 
 rule measure_hubness:
+    """How unevenly words turn up among each other's neighbors."""
     input:
-        unpack(stages.hubness_input),
+        space=jobs.files("space"),
+        neighbors=jobs.files("neighbors"),
+        code=jobs.files("code"),
     output:
-        measures=f"{WORK}/hubness/{{space}}.json",
+        update(f"{WORK}/measure_hubness/{{key}}/done.json"),
     log:
-        f"{LOGS}/measure_hubness/{{space}}.log",
+        f"{LOGS}/measure_hubness/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=sized(500, space=2, table=1),
+        mem_mb=sized(500, space=2, neighbors=1),
         runtime=sized(10, space=0.02),
     params:
-        job=job("measure_hubness", stages.hubness_settings),
-        launch=launch,
+        python=python,
+        scalings=jobs.setting("scalings"),
+        modules=jobs.setting("modules"),
+        keyed_on=jobs.setting("keyed_on"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline measure_hubness"
+        " --space {input.space:q} --neighbors {input.neighbors:q} --code {input.code:q}"
+        " --scalings {params.scalings:q} --modules {params.modules:q}"
+        " --keyed-on {params.keyed_on:q} --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"

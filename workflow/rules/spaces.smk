@@ -1,117 +1,13 @@
-rule fetch:
-    """Everything that a later offline run needs."""
+checkpoint embed_words:
+    """Make a space with a pretrained encoder."""
     input:
-        plan.receipts,
-        optional.receipts(),
-
-
-rule fetch_files:
-    """On the submit host, since compute nodes are often offline."""
+        words=jobs.files("words"),
+        download=jobs.files("download"),
+        model_folder=jobs.files("model_folder"),
     output:
-        receipt=f"{WORK}/downloads/{{kind,spaces|datasets}}/{{name,[^/]+}}.json",
+        update(f"{RESULTS}/vectors/embed_words/{{key}}/done.json"),
     log:
-        f"{LOGS}/fetch_files/{{kind}}/{{name}}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(600),
-        runtime=sized(240),
-    params:
-        job=job("fetch_files", stages.fetch_settings),
-        launch=launch,
-    shell:
-        COMMAND
-
-
-rule train_space:
-    input:
-        unpack(stages.corpus_input),
-    output:
-        vectors=update(f"{RESULTS}/vectors/{{space}}.bin"),
-    log:
-        f"{LOGS}/train_space/{{space}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 16
-    resources:
-        mem_mb=lambda wildcards, input, attempt: int(6000 + 400 * megabytes(input) ** 0.5) * attempt,
-        runtime=minutes(20, lambda w, input: megabytes(input) / 2),
-    params:
-        job=job("train_space", stages.corpus_settings),
-        launch=launch,
-    shell:
-        COMMAND
-
-
-checkpoint store_space:
-    """A checkpoint, since the number of rows decides how the neighbor table is sharded."""
-    input:
-        unpack(stages.store_input),
-    output:
-        space=directory(f"{WORK}/spaces/{{space}}"),
-    log:
-        f"{LOGS}/store_space/{{space}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 4
-    resources:
-        mem_mb=sized(700, source=1.5),
-        runtime=sized(10, source=0.01),
-    params:
-        job=job("store_space", stages.store_settings),
-        launch=launch,
-    shell:
-        COMMAND
-
-
-rule narrow_space:
-    input:
-        unpack(stages.narrow_input),
-    output:
-        space=directory(f"{WORK}/spaces/{{space}}{EQUAL}"),
-    log:
-        f"{LOGS}/narrow_space/{{space}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(700, peers=2),
-        runtime=sized(10, peers=0.01),
-    params:
-        job=job("narrow_space", stages.narrow_settings),
-        launch=launch,
-    shell:
-        COMMAND
-
-
-rule fetch_model:
-    output:
-        receipt=f"{WORK}/downloads/models/{{key,[0-9a-f]+}}.txt",
-    log:
-        f"{LOGS}/fetch_model/{{key}}.log",
-    localrule: True
-    conda:
-        NEURAL_ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=sized(2500),
-        runtime=sized(240),
-    params:
-        job=job("fetch_model", optional.model_settings),
-        launch=launch,
-    shell:
-        COMMAND
-
-
-rule embed_words:
-    input:
-        unpack(optional.embed_input),
-    output:
-        vectors=update(f"{RESULTS}/vectors/{{space}}.parquet"),
-    log:
-        f"{LOGS}/embed_words/{{space}}.log",
+        f"{LOGS}/embed_words/{{key}}.log",
     conda:
         NEURAL_ENVIRONMENT
     threads: 16
@@ -119,7 +15,95 @@ rule embed_words:
         mem_mb=sized(4000),
         runtime=sized(120),
     params:
-        job=job("embed_words", optional.embed_settings),
-        launch=launch,
+        python=python,
+        encoder=jobs.setting("encoder"),
+        published=jobs.note("published"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline embed_words"
+        " --words {input.words:q} --download {input.download:q}"
+        " --model-folder {input.model_folder:q}"
+        " --encoder {params.encoder:q} --published {params.published:q} --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
+
+
+checkpoint store_space:
+    """A checkpoint, since the number of rows decides how the neighbor table is sharded."""
+    input:
+        vectors=jobs.files("vectors"),
+        beside=jobs.files("beside"),
+        trained=jobs.files("trained"),
+        words=jobs.files("words"),
+        counts=jobs.files("counts"),
+    output:
+        update(f"{WORK}/store_space/{{key}}/done.json"),
+    log:
+        f"{LOGS}/store_space/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 4
+    resources:
+        mem_mb=sized(700, vectors=1.5, beside=1.5, trained=1.5),
+        runtime=sized(10, vectors=0.01, beside=0.01, trained=0.01),
+    params:
+        python=python,
+        reading=jobs.setting("reading"),
+        keyed_on=jobs.setting("keyed_on"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline store_space"
+        " --vectors {input.vectors:q} --beside {input.beside:q} --trained {input.trained:q}"
+        " --words {input.words:q} --counts {input.counts:q}"
+        " --reading {params.reading:q} --keyed-on {params.keyed_on:q} --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
+
+
+rule choose_candidates:
+    """Mark the rows that compete."""
+    input:
+        space=jobs.files("space"),
+        words=jobs.files("words"),
+    output:
+        update(f"{WORK}/choose_candidates/{{key}}/done.json"),
+    log:
+        f"{LOGS}/choose_candidates/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(1000, space=0.2),
+        runtime=sized(10, space=0.01),
+    params:
+        python=python,
+        wanted=jobs.setting("wanted"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline choose_candidates"
+        " --space {input.space:q} --words {input.words:q}"
+        " --wanted {params.wanted:q} --label {params.label:q}"
+        " --out {output:q} --log {log:q}"
+
+
+rule narrow_space:
+    """Put a space on equal terms with the others of its language."""
+    input:
+        spaces=jobs.files("spaces"),
+    output:
+        update(f"{WORK}/narrow_space/{{key}}/done.json"),
+    log:
+        f"{LOGS}/narrow_space/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(700, spaces=2),
+        runtime=sized(10, spaces=0.01),
+    params:
+        python=python,
+        which=jobs.setting("which"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline narrow_space"
+        " --spaces {input.spaces:q}"
+        " --which {params.which:q} --label {params.label:q}"
+        " --out {output:q} --log {log:q}"

@@ -6,36 +6,50 @@ rule spelling:
 
 
 rule spell_folds:
+    """Run one spelling model on every fold."""
     input:
-        unpack(optional.spell_input),
+        space=jobs.files("space"),
+        pairs=jobs.files("pairs"),
+        proposers=jobs.files("proposers"),
+        download=jobs.files("download"),
+        model_folder=jobs.files("model_folder"),
     output:
-        ranks=f"{WORK}/spelling/{{dataset}}/{{space}}/{{model,[a-z]+}}.parquet",
+        update(f"{WORK}/spell_folds/{{key}}/done.json"),
     log:
-        f"{LOGS}/spell_folds/{{dataset}}/{{space}}/{{model}}.log",
+        f"{LOGS}/spell_folds/{{key}}.log",
     conda:
-        optional.spell_environment
-    threads: lambda w: 8 if w.model == "pretrained" else 1
+        lambda wildcards: (
+            NEURAL_ENVIRONMENT if jobs.step(wildcards).settings["model"] in NEURAL else ENVIRONMENT
+        )
+    threads: lambda wildcards: 8 if jobs.step(wildcards).settings["model"] == "pretrained" else 1
     resources:
         mem_mb=sized(2500, space=1),
         runtime=sized(60, pairs=60),
     params:
-        job=job("spell_folds", optional.spell_settings),
-        launch=launch,
+        python=python,
+        model=jobs.setting("model"),
+        spelling=jobs.setting("spelling"),
+        seed=jobs.setting("seed"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline spell_folds"
+        " --space {input.space:q} --pairs {input.pairs:q} --proposers {input.proposers:q}"
+        " --download {input.download:q} --model-folder {input.model_folder:q}"
+        " --model {params.model:q} --spelling {params.spelling:q} --seed {params.seed:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
 
 
 rule tabulate_spelling:
+    """The spelling track's tables."""
     input:
-        unpack(optional.spelling_input),
+        spaces=jobs.files("spaces"),
+        pairs=jobs.files("pairs"),
+        ranks=jobs.files("ranks"),
     output:
-        [
-            update(f"{RESULTS}/tables/{name}")
-            for name in ("spelling.tsv", "spelling.md", "spelling-significance.tsv", "rules.md")
-        ],
-        predictions=update(f"{RESULTS}/spelling.parquet"),
+        update(f"{WORK}/tabulate_spelling/{{key}}/done.json"),
     log:
-        f"{LOGS}/tabulate_spelling.log",
+        f"{LOGS}/tabulate_spelling/{{key}}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -43,7 +57,11 @@ rule tabulate_spelling:
         mem_mb=sized(1000, ranks=5),
         runtime=sized(10, ranks=0.5),
     params:
-        job=job("tabulate_spelling", optional.spelling_settings),
-        launch=launch,
+        python=python,
+        description=jobs.setting("description"),
+        label=jobs.note("label"),
     shell:
-        COMMAND
+        "{params.python} -m derivbench.pipeline tabulate_spelling"
+        " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
+        " --description {params.description:q} --label {params.label:q}"
+        " --out {output:q} --log {log:q}"

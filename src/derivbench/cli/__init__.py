@@ -6,23 +6,23 @@ import os
 import sys
 
 from derivbench import __version__
-from derivbench.cli import evaluate, listing, predict
+from derivbench.cli import clean, evaluate, listing, predict, refetch
 from derivbench.config.errors import InputError, explained
 
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["run"]:
-        from derivbench.workflow.runner import command
+        from derivbench.pipeline.rules import command
 
-        os.execv(sys.executable, command(arguments[1:]))
+        os.execve(sys.executable, command.snakemake(arguments[1:]), command.environment())
     parser = argparse.ArgumentParser(
         prog="derivbench", description="How well do word vectors capture derivation?"
     )
     parser.add_argument("--version", action="version", version=f"derivbench {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
-    for module in (evaluate, predict, listing):
+    for module in (evaluate, predict, listing, clean, refetch):
         module.add_to(commands)
     options = parser.parse_args(predict.with_pattern_joined(arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):

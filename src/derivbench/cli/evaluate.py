@@ -11,8 +11,13 @@ def add_to(commands: Any) -> None:
     parser.set_defaults(run=run)
     add = parser.add_argument
     add("--vectors", required=True, action="extend", nargs="+", metavar="FILE",
-        help="a file, spaCy folder or address; several are compared on equal terms")  # fmt: skip
-    add("--pairs", required=True, metavar="FILE", help="a table with pattern, base and derived")
+        help="a file, address or name; several are compared on equal terms")  # fmt: skip
+    add(
+        "--pairs",
+        required=True,
+        metavar="FILE",
+        help="a table with pattern, base and derived, or a name",
+    )
     add("--out", required=True, metavar="DIR", help="the folder for the results")
     add("--methods", metavar="A,B", help="default: the study's five; see `derivbench list`")
     add("--scalings", metavar="A,B", default="none,ls15", help="default: %(default)s")
@@ -53,21 +58,29 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from derivbench.api.evaluating import evaluate, write_report
+    from derivbench.api.evaluating import evaluate
     from derivbench.config.project import STUDY
-    from derivbench.results.run import where
+    from derivbench.pipeline import summary
 
     results = evaluate(
         options.vectors, options.pairs, options.methods or STUDY, options.scalings, out=options.out,
-        space=_space(options), dataset=_dataset(options), folds=options.folds, seed=options.seed,
+        space=_given(_space(options)), dataset=_given(_dataset(options)),
+        folds=options.folds, seed=options.seed,
         equal_terms=not options.own_terms, modules=options.module,
         predicted=_mapping("--predicted", options.predicted), threads=options.threads,
-        cache=not options.no_cache, report=False,
+        cache=not options.no_cache, report=not options.no_report,
     )  # fmt: skip
-    print(results, flush=True)
-    if not options.no_report:
-        write_report(results)
-    print(where(results.folder))
+    print(summary.outcome(results.folder))
+    print(summary.where(results.folder))
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    """An option that was left out must not undo a setting of the catalogue."""
+    return {
+        key: value
+        for key, value in settings.items()
+        if value not in (None, [], {}) and value is not False
+    }
 
 
 def _mapping(option: str, items: list[str]) -> dict[str, str]:

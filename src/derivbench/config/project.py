@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -17,6 +18,9 @@ from derivbench.config.spaces import SpaceSpec
 from derivbench.config.spelling import Spelling
 
 STUDY = ["baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5"]
+ANY_LANGUAGE = "und"
+"""That of files given to `evaluate`, which meet every other entry."""
+
 FILES = ("config/config.yaml", "config.yaml")
 """Looked for in the working folder; the first one found is used."""
 
@@ -35,9 +39,7 @@ class Selection(FoldSettings):
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
     methods: Names = [*STUDY, "scaledadd", "ridge", "ranker"]
     scalings: Names = ["none", "ls15"]
-    equal_terms: bool = Field(
-        False, description="Narrow a language's spaces to their shared words."
-    )
+    equal_terms: bool = Field(True, description="Narrow a language's spaces to their shared words.")
 
 
 class Sweep(Settings):
@@ -84,12 +86,12 @@ class Config(Settings):
 
     def experiments(self) -> list[tuple[str, str]]:
         """Each selected dataset with each selected space of its language."""
-        return [
-            (dataset, space)
-            for dataset in self.run.datasets
-            for space in self.run.spaces
-            if self.datasets[dataset].language == self.spaces[space].language
-        ]
+        found = []
+        for dataset, space in product(self.run.datasets, self.run.spaces):
+            languages = {self.datasets[dataset].language, self.spaces[space].language}
+            if len(languages - {ANY_LANGUAGE}) < 2:
+                found.append((dataset, space))
+        return found
 
 
 def load(given: Mapping[str, Any]) -> Config:
@@ -113,14 +115,19 @@ def _completed(kind: str, name: str, entries: Mapping[str, Any]) -> Any:
     others = {key: value for key, value in entries.items() if key != name}
     if not isinstance(others.get(like := str(entry["like"])), Mapping):
         raise InputError(f"{kind}.{name}.like: {unknown('entry', like, map(str, others))}")
-    own = {key: value for key, value in entry.items() if key != "like"}
-    return merged(_completed(kind, like, others), own)
+    changes = {key: value for key, value in entry.items() if key != "like"}
+    return merged(_completed(kind, like, others), changes)
+
+
+def default_file() -> list[Path]:
+    """The working folder's configuration file, or none."""
+    return [Path(name) for name in FILES if os.path.exists(name)][:1]
 
 
 def from_files(files: list[Path]) -> Config:
     """As the workflow does it: the working folder's file, then the given ones over it."""
     given: dict[str, Any] = {}
-    for file in [*[Path(name) for name in FILES if os.path.exists(name)][:1], *files]:
+    for file in [*default_file(), *files]:
         given = merged(given, read_yaml(file))
     return load(given)
 
@@ -135,9 +142,23 @@ def merged(below: Mapping[str, Any], above: Mapping[str, Any]) -> dict[str, Any]
     return result
 
 
-def read_yaml(file: Path) -> dict[str, Any]:
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """YAML forbids a key that stands twice, but PyYAML would keep the last."""
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            name, line = str(key.value), key.start_mark.line + 1
+            if name in lines and name != "<<":
+                raise yaml.YAMLError(
+                    f"the key {name!r} is given twice, in lines {lines[name]} and {line}; join them"
+                )
+            lines[name] = line
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(file: str | Path) -> dict[str, Any]:
     try:
-        content = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+        content = yaml.load(Path(file).read_bytes(), _Loader) or {}
     except yaml.YAMLError as error:
         raise InputError(f"{file}: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):

@@ -39,7 +39,7 @@ def blocks(path: Path, spec: SpaceSpec) -> Iterator[str]:
                 yield _lower(block, spec) if spec.lowercase else block
         except (UnicodeError, LookupError) as error:
             raise InputError(
-                f"{path} cannot be read as {spec.encoding or "utf-8-sig"} ({error}); set `encoding`, e.g. latin-1"
+                f"{path} cannot be read as {spec.encoding or 'utf-8-sig'} ({error}); set `encoding`, e.g. latin-1"
             ) from None
 
 

@@ -1,6 +1,5 @@
 """The filtering stage as a whole: from a pair list to its two files."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -11,13 +10,11 @@ from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.datasets.filtering import prepare
 from derivbench.datasets.reading import KEY
 from derivbench.io import atomic
-from derivbench.io.cache import checksums
 from derivbench.spaces.space import Space
 
 
 def write_filtered(
     listed: pd.DataFrame,
-    source: Path | None,
     space: Space,
     settings: PairSettings,
     folding: FoldSettings,
@@ -27,9 +24,8 @@ def write_filtered(
     table = pa.Table.from_pandas(
         prepare(listed, space, settings, folding, name), preserve_index=False
     )
-    origin = {b"sha256": json.dumps(checksums(source) if source else {})}
     with atomic.replacing(target) as draft:
-        pq.write_table(table.replace_schema_metadata(table.schema.metadata | origin), draft)
+        pq.write_table(table, draft)
 
 
 def export_folds(filtered: Path, target: Path) -> None:

@@ -1,18 +1,15 @@
 """Running methods fold by fold. Test answers never enter this module's calls to a method."""
 
-import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cloudpickle
 import numpy as np
 import pyarrow as pa
 
 from derivbench.compute import blas, cpus
 from derivbench.config.errors import InputError
-from derivbench.io import atomic, progress
+from derivbench.io import progress
 from derivbench.methods.contract import Bases, Fold, Method, Scoring, Training, Vectors
 from derivbench.spaces.unit import to_unit
 
@@ -154,30 +151,3 @@ def _unit_queries(method: Method, given: np.ndarray, shape: tuple[int, ...]) -> 
     if not np.isfinite(lengths).all():
         raise InputError(f"method {method.name} predicted NaN or infinity")
     return unit.reshape(shape)
-
-
-def _large(space: Vectors) -> list[Any]:
-    return [space, space.geometry, space.unit, space.lengths, *(space.neighbors or ())]
-
-
-def save(folds: Iterable[list[Task]], space: Vectors, path: Path) -> None:
-    """Closures may hold on to the space. It is written as a reference, and put back by `load`."""
-    places = {id(value): place for place, value in enumerate(_large(space))}
-
-    class Pickler(cloudpickle.Pickler):
-        def persistent_id(self, value: Any) -> int | None:
-            return places.get(id(value))
-
-    with atomic.replacing(path) as draft, open(draft, "wb") as file:
-        for tasks in folds:
-            Pickler(file).dump(tasks)
-
-
-def load(path: Path, space: Vectors) -> Iterator[list[Task]]:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, place: int) -> Any:
-            return _large(space)[place]
-
-    with open(path, "rb") as file:
-        while file.peek(1):
-            yield Unpickler(file).load()

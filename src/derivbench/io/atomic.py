@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,12 +22,28 @@ def replacing(target: str | Path) -> Iterator[Path]:
         os.replace(draft, target)
 
 
+@contextmanager
+def replacing_folder(target: Path) -> Iterator[Path]:
+    """Like `replacing`, with an empty folder beside `target`, so that relative paths hold."""
+    draft = target.with_name(f".{target.name}.partial-{uuid.uuid4().hex[:8]}")
+    earlier = draft.with_name(f"{draft.name}-earlier")
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
+
+
 def sweep(target: str | Path) -> None:
     """Delete the drafts that killed writers left. The caller must be the only writer."""
     target = Path(target)
     if target.parent.is_dir():
         for entry in target.parent.iterdir():
-            if entry.name.startswith(f".{target.name}.partial-"):
+            if entry.name.lstrip(".").startswith(f"{target.name}.partial-"):
                 shutil.rmtree(entry, ignore_errors=True)
 
 

@@ -1,67 +1,55 @@
 """The download cache, which several projects and simultaneous runs may share."""
 
-import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from derivbench.config.errors import InputError
 from derivbench.config.locations import Download
-from derivbench.io import atomic, fingerprint, progress
+from derivbench.io import checksums, fingerprint, home, progress, store
 
 
-def root() -> Path:
-    chosen = os.environ.get("DERIVBENCH_CACHE")
-    return Path(chosen).expanduser() if chosen else user_cache_path("derivbench")
+def fetch(wanted: str | Download, again: bool = False) -> Path:
+    """The local file, or the folder of several. What the cache holds is verified on each use.
 
-
-def fetch(wanted: str | Download) -> Path:
-    """The local file, or the folder of several. What the cache holds is verified on each use."""
+    With `again`, the cached copy is replaced once a new one has arrived.
+    """
     if isinstance(wanted, str):
         return Path(wanted)
-    pinned = all(wanted.files.values())
-    key = fingerprint.of_text(sorted(wanted.files.items()), pinned or wanted.model_dump_json())
-    folder = root() / "downloads" / key
-    entry(folder, lambda draft: _fill(draft, wanted, folder if folder.exists() else None))
-    return folder / next(iter(wanted.files)) if len(wanted.files) == 1 else folder
+    folder = folder_of(wanted)
+    damaged = folder if folder.exists() and not again else None
+
+    def fill(draft: Path) -> None:
+        (draft / "files").mkdir()
+        _fill(draft / "files", wanted, damaged)
+
+    store.make(folder, fill, again=again)
+    return (
+        folder / "files" / next(iter(wanted.files)) if len(wanted.files) == 1 else folder / "files"
+    )
 
 
-def resolve(inputs: list[Path], download: dict[str, Any] | None) -> Path:
-    """A job's file: its download if it has one, since its input is then only the receipt."""
-    return fetch(Download.parse(download)) if download else inputs[0]
+def folder_of(wanted: Download) -> Path:
+    """Pinned files are known by their checksums, and local ones by their content.
+
+    Only a remote file without a checksum is known by its address.
+    """
+    identity: list[object] = [sorted(wanted.files.items())]
+    if not all(wanted.files.values()):
+        identity.append(wanted.model_dump_json(exclude_defaults=True))
+        identity += [checksums.of_path(file) for file in _local_files(wanted)]
+    return home.cache_root() / "downloads" / fingerprint.of_text(*identity)
 
 
-def checksums(path: Path) -> dict[str, str]:
-    """The SHA-256 of a file, or of each file directly in a folder."""
-    files = sorted(p for p in path.iterdir() if p.is_file()) if path.is_dir() else [path]
-    return {file.name: fingerprint.of_file(file) for file in files if file.name[0] != "."}
-
-
-def entry(folder: Path, fill: Callable[[Path], object]) -> Path:
-    """A cached folder. If it is absent or damaged, one process fills it while others wait."""
-    if not _is_whole(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not _is_whole(folder):
-                atomic.sweep(folder)
-                with atomic.replacing(folder) as draft:
-                    draft.mkdir()
-                    fill(draft)
-                    (draft / ".sha256.json").write_text(json.dumps(checksums(draft)))
-    return folder
-
-
-def _is_whole(folder: Path) -> bool:
-    try:
-        return bool(json.loads((folder / ".sha256.json").read_bytes()) == checksums(folder))
-    except (OSError, ValueError):
-        return False
+def _local_files(wanted: Download) -> list[Path]:
+    files = []
+    for source in wanted.sources:
+        if source.path:
+            place = Path(source.path).expanduser()
+            inside = [place / source.folder / name for name in wanted.files]
+            files += inside if place.is_dir() else [place]
+    return [file for file in files if file.is_file()]
 
 
 def _fill(draft: Path, wanted: Download, damaged: Path | None) -> None:

@@ -14,7 +14,7 @@ QUIET_SECONDS = 2.0
 LINE_SECONDS = 10.0
 
 terminal: TextIO | None = None
-"""Where bars go when standard error is a log file. The job runner sets it."""
+"""Where messages and bars go in a workflow's job, whose standard error is its log."""
 
 
 def say(message: str) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from derivbench.compute import cpus
 from derivbench.config.errors import InputError
 from derivbench.evaluation.metrics import Metric
 from derivbench.results.run import KEYS, Configuration, Experiment, Run
@@ -24,12 +23,6 @@ class Files(NamedTuple):
     pairs: Path
     ranks: Sequence[Path]
     controls: Path | None = None
-
-    @staticmethod
-    def dealt(spaces: list[Path], pairs: list[Path], ranks: list[Path]) -> list["Files"]:
-        """From flat lists in the order of the experiments, which have equally many ranks."""
-        parts = [ranks[span] for span in cpus.spans(len(ranks), len(ranks) // len(pairs))]
-        return [Files(*own) for own in zip(spaces, pairs, parts, strict=True)]
 
 
 @dataclass

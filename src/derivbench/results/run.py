@@ -65,31 +65,4 @@ class Run(BaseModel):
         return f"{label} {SPELLING_MARK}" if self.carries_spelling(space) else label
 
 
-TABLES = [
-    "predictions.parquet",
-    "dropped.parquet",
-    "run.json",
-    "tables/scores.tsv",
-    "tables/main.md",
-    "tables/main.tex",
-    "tables/all.md",
-    "tables/significance.tsv",
-    "tables/patterns.md",
-    "tables/patterns.parquet",
-    "tables/breakdown.md",
-    "tables/breakdown.parquet",
-    "tables/ratings.tsv",
-    "tables/dropped.md",
-    "tables/hubness.tsv",
-]
-
-
 PAGE = Path(__file__).with_name("page")
-
-
-def where(folder: Path) -> str:
-    """The report is named only if it is not left over from an earlier run."""
-    page, names = folder / "report.html", ["tables", "predictions.parquet"]
-    if page.exists() and page.stat().st_mtime >= (folder / "run.json").stat().st_mtime:
-        names = ["report.html", "figures", *names]
-    return "Results: " + ", ".join(str(folder / name) for name in names)

@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 import derivbench
 from derivbench.compute import blas
@@ -35,10 +33,6 @@ def tabulate(
     (out / "run.json").write_text(run.model_dump_json(indent=1), encoding="utf-8")
 
 
-def write_tsv(frame: pd.DataFrame, path: Path) -> None:
-    registry.write(frame, path)
-
-
 def _completed(run: Run, files: Sequence[Files], hubness: Mapping[str, Path]) -> Run:
     """The run with what only the stages' files can tell."""
     run = run.model_copy(deep=True)
@@ -48,6 +42,4 @@ def _completed(run: Run, files: Sequence[Files], hubness: Mapping[str, Path]) ->
     for experiment, its_files in zip(run.experiments, files, strict=True):
         stored = Space(its_files.space).about
         run.spaces[experiment.space] = stored | run.spaces.get(experiment.space, {})
-        if checksums := pq.read_schema(its_files.pairs).metadata.get(b"sha256"):
-            run.datasets.setdefault(experiment.dataset, json.loads(checksums))
     return run

@@ -31,7 +31,7 @@ def narrow(spaces: Sequence[Space], which: int, folder: Path) -> Space:
     unit, kept = own.geometry.unit, rows[which]
     chunks = (chunk.Chunk(words[s], unit[kept[s]]) for s in chunk.spans(len(words), unit.shape[1]))
     with atomic.replacing(folder) as draft:
-        store(chunks, draft, settings, own.about["source"], lambda: own.about["sha256"])
+        store(chunks, draft, settings, own.about["source"])
         # Scaling unit rows again may move a last bit, and has lost their lengths.
         stored = np.load(draft / "unit.npy", mmap_mode="r+")
         for span in chunk.spans(*stored.shape):

@@ -4,15 +4,12 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 from derivbench.config import limits
 from derivbench.config.errors import InputError
 from derivbench.config.spaces import VectorFormat, VectorSettings
 from derivbench.io import unpack
-from derivbench.io.cache import checksums
 from derivbench.io.text import read_words
 from derivbench.spaces.readers import arrays, binary, fasttext, spacy, text
 from derivbench.spaces.readers.chunk import Chunk
@@ -23,17 +20,7 @@ from derivbench.spaces.store import store
 def store_file(
     path: Path, folder: Path, settings: VectorSettings, threads: int, name: str | None = None
 ) -> Space:
-    with ThreadPoolExecutor(1) as beside:
-        sums = partial(source_checksums, path)
-        result = beside.submit(sums).result if threads > 1 else sums
-        chunks = read(path, settings, threads)
-        return store(chunks, folder, settings, name or path.name, result, threads)
-
-
-def source_checksums(path: Path) -> dict[str, str]:
-    if not path.exists():
-        raise InputError(f"{path}: no such file")
-    return checksums(spacy.vocabulary_folder(path) if path.is_dir() else path)
+    return store(read(path, settings, threads), folder, settings, name or path.name, threads)
 
 
 def read(path: Path, settings: VectorSettings, threads: int) -> Iterator[Chunk]:

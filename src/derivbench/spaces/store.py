@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,10 +27,9 @@ def store(
     folder: Path,
     settings: VectorSettings,
     source: str,
-    checksums: Callable[[], dict[str, str]] = dict,
     threads: int = 1,
 ) -> Space:
-    """`source` names the input in messages. Its `checksums` are asked for last, for the report."""
+    """`source` names the input in messages."""
     with atomic.replacing(folder) as draft:
         draft.mkdir()
         with open(draft / "unit.npy", "wb") as file:
@@ -51,7 +50,6 @@ def store(
             "dropped": dict(+rows.dropped),
             "settings": settings.model_dump(include={"lowercase", "tagged", "joiner"}),
             "source": source,
-            "sha256": checksums(),
         }
         (draft / "space.json").write_text(json.dumps(about, indent=1))
         np.save(draft / "groups.npy", np.zeros(len(rows.labels), np.int8))

@@ -1,0 +1,1 @@
+"""From a configuration to steps: which stages run, on what, and with which settings."""

@@ -1,0 +1,1 @@
+"""What the rules in `workflow/` use: their files and settings, resources, and start-up."""

@@ -1,0 +1,1 @@
+"""One module for each stage, with one function of the same name."""

@@ -1,1 +1,0 @@
-"""The configuration, and what connects Snakemake's rules to the library."""
