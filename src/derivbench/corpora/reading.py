@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from derivbench.config import limits
+from derivbench.config.corpora import CorpusFormat
 from derivbench.config.errors import InputError
-from derivbench.config.spaces import CorpusFormat, SpaceSpec
+from derivbench.config.spaces import SpaceSpec
 from derivbench.corpora import tags
 from derivbench.io import unpack
 
