@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - anyascii==0.3.3
       - beautifulsoup4==4.15.0
       - filelock==4.7.0
       - gensim==4.4.0
@@ -18,6 +19,7 @@ dependencies:
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - pillow==13.0.0
       - platformdirs==4.16.0
       - py-rattler==0.30.0
       - pyarrow==27.0.0
