@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: run test lint format schema benchmark test-slurm neural
 
 run: .venv/run
-	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+	@$(BIN)/derivbench run --cores $(CORES) $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(ARGS)
@@ -15,6 +15,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 

@@ -12,23 +12,10 @@ from derivbench.config.errors import InputError, explained
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] == ["run"]:
-        from derivbench.pipeline.rules import command
-
-        os.execve(sys.executable, command.snakemake(arguments[1:]), command.environment())
-    parser = argparse.ArgumentParser(
-        prog="derivbench", description="How well do word vectors capture derivation?"
-    )
-    parser.add_argument("--version", action="version", version=f"derivbench {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
-    for module in (evaluate, predict, listing, clean, refetch):
-        module.add_to(commands)
-    options = parser.parse_args(predict.with_pattern_joined(arguments))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be plain ASCII
     try:
-        return options.run(options) or 0
+        return _dispatch(arguments) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -37,3 +24,20 @@ def main(arguments: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    if arguments[:1] == ["run"]:
+        from derivbench.cli import run
+
+        return run.main(arguments[1:])
+    parser = argparse.ArgumentParser(
+        prog="derivbench", description="How well do word vectors capture derivation?"
+    )
+    parser.add_argument("--version", action="version", version=f"derivbench {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands.add_parser("run", help="run the workflow in this folder; takes --verbose and Snakemake's arguments")
+    for module in (evaluate, predict, listing, clean, refetch):
+        module.add_to(commands)
+    options = parser.parse_args(predict.with_pattern_joined(arguments))
+    return options.run(options)

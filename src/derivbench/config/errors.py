@@ -1,6 +1,7 @@
 """Errors that a user can cure, which every interface shows without a traceback."""
 
 import errno
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -22,10 +23,15 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}; choose from {', '.join(names[:20])}{more}")
 
 
+def without_secrets(text: str) -> str:
+    """Text with the passwords and query strings of its addresses cut, for logs and reports."""
+    return re.sub(r"(?i)(\w+://)(?:[^/\s]*@)?([^?\s\"']*)(?:\?[^\s\"']*)?", r"\1\2", text)
+
+
 def explained(error: InputError | OSError) -> str:
     """One line for an error that needs no traceback."""
     if not isinstance(error, OSError) or not error.strerror:
-        return str(error)
+        return without_secrets(str(error))
     place = f"{error.filename}: " if error.filename else ""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     return f"{place}{error.strerror}{'; free some space and run again' if full else ''}"

@@ -13,11 +13,10 @@ import sys
 import time
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from derivbench.compute import cpus
-from derivbench.config.errors import InputError, explained
-from derivbench.config.locations import without_secrets
+from derivbench.config.errors import InputError, explained, without_secrets
 from derivbench.io import progress, store
 from derivbench.pipeline.inputs import File, Finished, Input
 from derivbench.pipeline.stage import SUPPLIED, Stage
@@ -33,14 +32,18 @@ def main(name: str, *arguments: str) -> int:
     terminal = _write_to_log(options.pop("log"))
     try:
         _run(stage, **options)
-    except Exception as error:
-        curable = isinstance(error, InputError | OSError)
-        message = without_secrets(explained(error) if curable else traceback.format_exc())  # type: ignore[arg-type]
-        for file in (sys.stderr, terminal):
-            print(f"Error: {message}", file=file)
-        return 2 if curable else 1
+    except (InputError, OSError) as error:
+        return _fail(explained(error), terminal, status=2)
+    except Exception:
+        return _fail(without_secrets(traceback.format_exc()), terminal, status=1)
     print(f"Took {time.monotonic() - started:.2f} s, peak memory {_peak_megabytes():.0f} MB")
     return 0
+
+
+def _fail(message: str, terminal: TextIO, status: int) -> int:
+    for file in (sys.stderr, terminal):
+        print(f"Error: {message}", file=file)
+    return status
 
 
 def _parser(stage: Stage) -> argparse.ArgumentParser:
@@ -85,7 +88,7 @@ def _input(path: Path) -> Input:
     return File(path.readlink() if ".snakemake" in path.parts and path.is_symlink() else path)
 
 
-def _write_to_log(log: str) -> Any:
+def _write_to_log(log: str) -> TextIO:
     """Send all output to the log, and return the standard error that the job started with."""
     terminal = os.fdopen(os.dup(2), "w", buffering=1, errors="replace")
     progress.terminal = os.fdopen(os.dup(1), "w", buffering=1, errors="replace")

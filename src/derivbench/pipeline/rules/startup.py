@@ -11,7 +11,6 @@ from typing import Any
 from derivbench import bundle
 from derivbench.compute import pretrained
 from derivbench.config.errors import InputError, explained
-from derivbench.config.locations import without_secrets
 from derivbench.config.spelling import NEURAL
 from derivbench.io import fingerprint, home
 from derivbench.pipeline.plan.project import Plan
@@ -26,7 +25,7 @@ def exit_on_input_error() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        print(f"Error: {without_secrets(explained(error))}", file=sys.stderr)
+        print(f"Error: {explained(error)}", file=sys.stderr)
         sys.exit(2)
 
 
