@@ -10,11 +10,13 @@ import threading
 from pathlib import Path
 from typing import IO
 
-from derivbench.cli.transcript import Transcript
 from derivbench.cli.status import Status
+from derivbench.cli.transcript import Transcript
 from derivbench.pipeline.rules import command
 
-_SNAKEMAKES_OWN = re.compile(r"--dry-?run|-[a-zA-Z]*[npq][a-zA-Z]*|--quiet|--printshellcmds|-h|--help")
+_SNAKEMAKES_OWN = re.compile(
+    r"--dry-?run|-[a-zA-Z]*[npq][a-zA-Z]*|--quiet|--printshellcmds|-h|--help"
+)
 """Options that ask for Snakemake's output, or set its amount."""
 
 
@@ -71,5 +73,7 @@ def _standing_results(results: Path | None, arguments: list[str]) -> str:
 
     if results is None:
         return ""
-    partial = [one for one in arguments if one in ("fetch", "folds") or results in Path(one).parents]
+    partial = [
+        one for one in arguments if one in ("fetch", "folds") or results in Path(one).parents
+    ]
     return summary.after_run(results, partial or [one for one in arguments if one == "spelling"])

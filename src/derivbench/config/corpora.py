@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
 from derivbench.config import limits
-from derivbench.config.errors import InputError
-from derivbench.config.locations import Location, without_secrets
+from derivbench.config.errors import InputError, without_secrets
+from derivbench.config.locations import Location
 from derivbench.config.settings import Settings
 
 CorpusFormat = Literal["text", "leipzig", "conllu", "conll09", "vertical", "xml"]

@@ -25,7 +25,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 def without_secrets(text: str) -> str:
     """Text with the passwords and query strings of its addresses cut, for logs and reports."""
-    return re.sub(r"(?i)(\w+://)(?:[^/\s]*@)?([^?\s\"']*)(?:\?[^\s\"']*)?", r"\1\2", text)
+    credentials = r"[^/\s:]*:(?!\d+/)\S*@|[^/\s]*@"  # a typed password may hold a slash
+    return re.sub(rf"(\w+://)(?:{credentials})?([^?\s\"']*)(?:\?[^\s\"']*)?", r"\1\2", text)
 
 
 def explained(error: InputError | OSError) -> str:

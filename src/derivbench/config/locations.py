@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from derivbench.config.errors import InputError
+from derivbench.config.errors import InputError, without_secrets
 from derivbench.config.settings import Settings
 
 _KINDS = ("path", "url", "huggingface", "conda")
@@ -70,11 +70,6 @@ class Download(Settings):
 
 def is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
-
-
-def without_secrets(text: str) -> str:
-    """Text with the passwords and query strings of its addresses cut, for logs and reports."""
-    return re.sub(r"(?i)(\w+://)(?:[^/\s]*@)?([^?\s\"']*)(?:\?[^\s\"']*)?", r"\1\2", text)
 
 
 def presentable(value: Any) -> Any:
