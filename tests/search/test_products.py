@@ -15,7 +15,7 @@ from numba.core.codegen import get_host_cpu_features
 import reference
 from derivbench.compute.compiled import frozen
 from derivbench.search._kernel import codes, frames, instructions, product, screen
-from derivbench.search._kernel.builder import I64, Code
+from derivbench.search._kernel.builder import Code
 from derivbench.search._kernel.product import PANEL, START, STRIP
 from toy import KINDS, awkward
 
@@ -25,10 +25,8 @@ native = pytest.mark.skipif(not instructions.CHOSEN, reason="this CPU has no int
 
 def module_of(chosen, fine):
     module = ir.Module()
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 8), "strip")
-    builder = ir.IRBuilder(function.append_basic_block())
-    product._Writer(builder, chosen, fine, product._Arguments(*function.args)).strip()
-    builder.ret_void()
+    function = product.strip_function(module, chosen, fine)
+    function.linkage = ""
     return llvm.parse_assembly(str(module))
 
 
@@ -48,7 +46,7 @@ def strip_of(name, fine):
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
     kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
-    return kind(engine.get_function_address("strip")), engine
+    return kind(engine.get_function_address("int16_strip" if fine else "int8_strip")), engine
 
 
 def assert_enclosed(unit, frame, uppers_of):

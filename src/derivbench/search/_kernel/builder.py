@@ -3,6 +3,8 @@
 Such loops take addresses and check no bounds. Only the kernels of this package call them.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -34,6 +36,28 @@ class Code:
     def spread(self, value: Any, lanes: int) -> Any:
         first = self.b.insert_element(ir.VectorType(value.type, lanes)(None), value, I32(0))
         return self.pick(first, [0] * lanes)
+
+    @contextmanager
+    def rolled_loop(self, first: Any, last: Any, stride: int) -> Iterator[Any]:
+        """A loop that runs at least once, and that LLVM must not unroll.
+
+        Unrolled, a loop that fills the registers spills them, and takes half as long again.
+        """
+        b, module = self.b, self.b.module
+        before, body, after = b.block, b.append_basic_block(), b.append_basic_block()
+        b.branch(body)
+        b.position_at_end(body)
+        index = b.phi(I64)
+        index.add_incoming(first, before)
+        yield index
+        following = b.add(index, I64(stride))
+        index.add_incoming(following, b.block)
+        again = b.cbranch(b.icmp_signed("<", following, last), body, after)
+        option = module.add_metadata(["llvm.loop.unroll.disable"])
+        options = ir.MDValue(module, [], name=str(len(module.metadata)))
+        options.operands = (options, option)  # LLVM wants a loop's options to begin with themselves
+        again.set_metadata("llvm.loop", options)
+        b.position_at_end(after)
 
     def call(self, name: str, result: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])

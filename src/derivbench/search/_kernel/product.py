@@ -47,7 +47,7 @@ def bounds_with(instructions: InstructionSet | None, fine: bool) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if instructions and (instructions.int16 or not fine):
-            _Writer(builder, instructions, fine, _Arguments(*arguments)).strip()
+            builder.call(strip_function(builder.module, instructions, fine), arguments)
         return context.get_dummy_value()
 
     def typed(
@@ -64,6 +64,21 @@ def bounds_with(instructions: InstructionSet | None, fine: bool) -> Any:
         return types.void(*[types.int64] * len(_Arguments._fields)), generate
 
     return intrinsic(typed)
+
+
+def strip_function(module: Any, instructions: InstructionSet, fine: bool) -> Any:
+    """A function of its own, since inside a larger one its loop would run out of registers."""
+    name = "int16_strip" if fine else "int8_strip"
+    if name in module.globals:
+        return module.globals[name]
+    kind = ir.FunctionType(ir.VoidType(), [I64] * len(_Arguments._fields))
+    function = ir.Function(module, kind, name)
+    function.linkage = "internal"
+    function.attributes.add("noinline")
+    builder = ir.IRBuilder(function.append_basic_block())
+    _Writer(builder, instructions, fine, _Arguments(*function.args)).strip()
+    builder.ret_void()
+    return function
 
 
 class _Writer(Code):
@@ -103,7 +118,10 @@ class _Writer(Code):
 
     def narrow_totals(self, places: list[Place]) -> dict[Place, Any]:
         b, steps, chunk = self.b, self.given.steps, self.given.chunk
-        totals = {place: cgutils.alloca_once_value(b, self.ints(None)) for place in places}
+        # The registers are full. Left to LLVM, the totals would lie unaligned on the stack.
+        totals = {place: self.output(place) for place in places}
+        for total in totals.values():
+            self.store(self.ints(None), total)
         ones = self.shorts([1] * self.shorts.count)
         with cgutils.for_range_slice(b, I64(0), steps, chunk) as (first, number):
             term = b.add(number, I64(START))
@@ -114,13 +132,13 @@ class _Writer(Code):
             last = self.call("llvm.smin.i64", I64, b.add(first, chunk), steps)
             for place, halves in self.sums(starts, first, last).items():
                 widened = self.call(str(self.instructions.int16), self.ints, halves, ones)
-                b.store(b.add(b.load(totals[place]), widened), totals[place])
-        return {place: b.load(total) for place, total in totals.items()}
+                self.store(b.add(self.load(self.ints, totals[place]), widened), totals[place])
+        return {place: self.load(self.ints, total) for place, total in totals.items()}
 
     def sums(self, starts: dict[Place, Any], first: Any, last: Any) -> dict[Place, Any]:
         b, group = self.b, 3 if self.paired else 1
         sums = {place: cgutils.alloca_once_value(b, start) for place, start in starts.items()}
-        with cgutils.for_range_slice(b, first, last, I64(group)) as (step, _):
+        with self.rolled_loop(first, last, group) as step:
             if self.paired:
                 firsts = self.factors(list(sums), step, 0)
                 seconds = self.factors(list(sums), step, 1)
@@ -159,7 +177,11 @@ class _Writer(Code):
         scale, lift = self.left_term(row, SCALE), self.right_term(column, LIFT)
         bound = self.call(f"llvm.fmuladd.v{self.lanes}f32", self.floats, half_scaled, scale, lift)
         bound = b.fadd(bound, self.left_term(row, LIFT))
-        self.store(bound, self.at(self.given.out, PANEL * row + column, 4))
+        self.store(bound, self.output(place))
+
+    def output(self, place: Place) -> Any:
+        row, column = place
+        return self.at(self.given.out, PANEL * row + column, 4)
 
     def left_term(self, row: int, term: Any, kind: Any = F32) -> Any:
         terms = self.at(self.given.terms, self.given.term_count, 4 * row)
