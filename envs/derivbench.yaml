@@ -33,3 +33,4 @@ dependencies:
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - xlsxwriter==3.3.8
+      - xopen==2.1.0

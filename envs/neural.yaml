@@ -33,5 +33,6 @@ dependencies:
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - xlsxwriter==3.3.8
+      - xopen==2.1.0
       - torch==2.13.0
       - transformers==5.27.1

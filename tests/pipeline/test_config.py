@@ -26,7 +26,7 @@ SPACE = {"language": "de", "vectors": "v"}
         ({"run": {"folds": "many"}}, "run.folds: .*integer"),
         ({"run": {"spaces": ["en_core_web_lg"], "datasets": ["pv-open"]}}, "pv-open is de"),
         ({"spaces": {"a": SPACE | {"fromat": "text"}}}, "spaces.a: .* did you mean 'format'"),
-        ({"spaces": {"a": SPACE | {"format": "txt"}}}, "spaces.a.format: .* did you mean 'text'"),
+        ({"spaces": {"a": SPACE | {"unicode_form": "NFK"}}}, "spaces.a.unicode_form: .* 'NFKC'"),
         ({"spaces": {"a": SPACE | {"corpus": "c"}}}, "exactly one of"),
         ({"spaces": {"a": SPACE | {"window": 3}}}, "`window` applies only"),
         ({"spaces": {"a": {"vectors": "v"}}}, "spaces.a.language: this key is required"),

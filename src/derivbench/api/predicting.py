@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from derivbench.compute import blas, cpus
 from derivbench.config import project
 from derivbench.config.errors import InputError, unknown
-from derivbench.datasets import tables
 from derivbench.evaluation.prediction import Predictor
 from derivbench.io import progress
+from derivbench.io.rows import clean
 from derivbench.methods.contract import Vectors
 from derivbench.pipeline.inputs import File
 from derivbench.pipeline.plan import evaluation, search, spaces
@@ -50,14 +50,14 @@ def predict(
         raise InputError(f"top must be 1 to {MOST_PREDICTIONS:,}, not {top}")
     threads = cpus.usable(threads)
     plan = _plan([Path(file) for file in configfiles], dataset, space, method, scaling)
-    space, pattern = plan.spaces[0], tables.clean(pattern)
+    space, pattern = plan.spaces[0], clean(pattern)
     pairs_step = evaluation.pairs(plan, dataset, space)
     if plan.config.rules:
         _run_users_rules(pairs_step, configfiles)
     stored = Space(_made(spaces.searched(plan, space), threads))
     pairs = pd.read_parquet(pairs_step.make(threads) / "pairs.parquet")
     _check_pattern(pairs, pattern, space)
-    bases = [tables.clean(word) for word in ([words] if isinstance(words, str) else words)]
+    bases = [clean(word) for word in ([words] if isinstance(words, str) else words)]
     rows = stored.find(bases)
     if isinstance(words, str) and rows[0] < 0:
         raise _unknown_word(stored, bases[0])

@@ -1,11 +1,9 @@
 """The settings of a dataset."""
 
-from typing import Literal
-
 from pydantic import Field, PositiveInt
 
 from derivbench.config.locations import Location
-from derivbench.config.settings import Language, Settings
+from derivbench.config.settings import Encoding, Language, Settings
 
 
 class Columns(Settings):
@@ -21,9 +19,8 @@ class Columns(Settings):
 class PairSettings(Settings):
     """How a pair list is read."""
 
-    format: Literal["table", "folder", "analogy", "morphynet"] | None = Field(
-        None, description="Recognised by itself, except morphynet."
-    )
+    format: str | None = Field(None, description="By default recognised from the content.")
+    encoding: Encoding | None = Field(None, description="That of a file which is not UTF-8.")
     member: str | None = Field(None, description="The file inside an archive.")
     sheet: str | None = Field(None, description="The sheet of a workbook.")
     columns: Columns = Columns()

@@ -1,7 +1,7 @@
 """The base of all configuration models, and one-line messages for their errors."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -35,6 +35,19 @@ LocalPath = Annotated[
 
 # YAML 1.1 reads the code for Norwegian as false.
 Language = Annotated[Name, BeforeValidator(lambda code: "no" if code is False else code)]
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name).decode(name, "replace")
+    except (LookupError, ValueError):
+        raise unknown(
+            "encoding", name, ["utf-8", "utf-16", "cp1252", "cp1250", "latin-1"]
+        ) from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
 
 
 class Settings(BaseModel):
@@ -71,6 +84,11 @@ class Settings(BaseModel):
         else:
             reason = f"{error['msg'].split(' or instance of')[0]}, not {error['input']!r:.80}"
         raise InputError(f"{place}: {reason}" if place else reason)
+
+    def refuse(self, keys: Iterable[str], source: object, kind: str) -> None:
+        """A setting that would be ignored is a mistake, perhaps about which file this is."""
+        for key in self.only(*keys):
+            raise InputError(f"{source}: the setting `{key}` cannot apply to {kind}; remove it")
 
     def only(self, *keys: str) -> dict[str, Any]:
         """These settings as JSON data, for a job that should rerun only when they change."""

@@ -7,9 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from derivbench.config.corpora import Corpus, TrainingSettings
 from derivbench.config.errors import InputError
 from derivbench.config.locations import Location
-from derivbench.config.settings import Language, LocalPath, Name, Settings
-
-VectorFormat = Literal["text", "binary", "fasttext", "spacy", "numpy", "parquet", "gensim"]
+from derivbench.config.settings import Encoding, Language, LocalPath, Name, Settings
 
 
 class Candidates(Settings):
@@ -17,23 +15,41 @@ class Candidates(Settings):
 
     first: PositiveInt | None = Field(None, description="Only the first N rows.")
     words: LocalPath | None = Field(None, description="Only the words of this file, one per line.")
+    encoding: Encoding | None = Field(None, description="That of `words`, if it is not UTF-8.")
     pos: bool = Field(False, description="Only words with the derived word's part of speech.")
+    lemmas: bool = Field(False, description="Only words that are not inflected forms of another.")
 
 
-class VectorSettings(Settings):
-    """How vectors are read and stored."""
+class Matching(Settings):
+    """How a word is looked up in a space. A stored space keeps these."""
 
-    format: VectorFormat | None = Field(None, description="Recognised by itself, except gensim.")
-    member: str | None = Field(None, description="The file inside an archive.")
-    encoding: str | None = Field(None, description="That of text files; by default UTF-8.")
-    words: LocalPath | None = Field(
-        None, description="The word list of a NumPy, floret or encoder space."
-    )
-    counts: LocalPath | None = Field(None, description="A file of words and their corpus counts.")
+    language: Language | None = Field(None, description="Its code, such as de or tr.")
+    encoding: Encoding | None = Field(None, description="That of its files which are not UTF-8.")
     lowercase: bool = Field(False, description="Fold the space's and the pairs' words.")
     tagged: bool = Field(False, description="Tokens are lemma_POS.")
     joiner: str | None = Field(None, description="What stands for a space inside a phrase.")
+    unicode_form: Literal["NFC", "NFKC"] = Field(
+        "NFC", description="NFKC also equates ligatures, wide letters and the like."
+    )
+
+
+class VectorSettings(Matching):
+    """How vectors are read and stored."""
+
+    format: str | None = Field(None, description="Recognised from the content, except gensim.")
+    member: str | None = Field(None, description="The file inside an archive.")
+    words: LocalPath | None = Field(
+        None, description="The word list of a bare matrix, a floret model or an encoder."
+    )
+    counts: LocalPath | None = Field(None, description="A file of words and their corpus counts.")
+    frequency_order: bool = Field(False, description="The file lists the most frequent word first.")
     candidates: Candidates = Candidates()
+
+    @model_validator(mode="after")
+    def _encoding_has_a_file(self) -> Self:
+        if self.candidates.words is None:
+            self.candidates.refuse(["encoding"], "candidates", "candidates without `words`")
+        return self
 
 
 class EncoderSettings(Settings):

@@ -114,7 +114,7 @@ def _links(pairs: pd.DataFrame, found: lookup.Found, space: Space, settings: Pai
     rows = sorted(
         {*found.base.tolist(), *(r for rows in pairs["answer_rows"] for r in rows)} - {-1}
     )
-    tagged_space = space.about["settings"]["tagged"]
+    tagged_space = space.matching.tagged
     labels = (twin_key(label, tagged_space) for label in space.labels(rows))
     key_of_row = dict(zip(rows, labels, strict=True))
     links: Links = []

@@ -1,6 +1,7 @@
 """Finding the words of a pair list in a space."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,21 +21,25 @@ class Found(NamedTuple):
         distinct = (dict.fromkeys(listed.values()) for listed in self.answers)
         return [[row for row in rows if row >= 0] for rows in distinct]
 
-    def complete(self) -> np.ndarray:
-        """Which pairs have a vector for the base and for an answer."""
+    def share(self) -> float:
+        """That of the pairs with a vector for the base and for an answer."""
         answered = [max(listed.values()) >= 0 for listed in self.answers]
-        return (self.base >= 0) & np.array(answered, bool)
+        return float(np.mean((self.base >= 0) & answered))
+
+    def words(self, pairs: pd.DataFrame) -> Iterator[tuple[str, bool]]:
+        """Each listed word, and whether it has a vector."""
+        bases = zip(pairs["base"].tolist(), self.base.tolist(), strict=True)
+        for base, listed in zip(bases, self.answers, strict=True):
+            yield from ((word, row >= 0) for word, row in (base, *listed.items()))
 
 
-def find(pairs: pd.DataFrame, space: Space, settings: PairSettings, /, **trial: Any) -> Found:
-    """`trial` holds other settings for the space than its stored ones."""
-
+def find(pairs: pd.DataFrame, space: Space, settings: PairSettings) -> Found:
     def rows_of(words: list[str], word_tags: list[str]) -> list[int]:
         if settings.tagged:
             parts = [tags.split(word) for word in words]
             words = [lemma for lemma, _ in parts]
             word_tags = [tag for _, tag in parts]
-        return list(space.find(words, word_tags, **trial).tolist())
+        return list(space.find(words, word_tags).tolist())
 
     cells = pairs["derived"].tolist()
     derived_tags = _tags(pairs, "derived_pos")

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from derivbench.config.errors import InputError
 from derivbench.evaluation.training import Items, Task
+from derivbench.io.rows import clean
 from derivbench.methods.contract import Scoring, Vectors
 from derivbench.spaces.unit import to_unit
 
@@ -48,8 +49,6 @@ def tasks(
 
 
 def _key(cells: Iterable[Any]) -> tuple[str, ...]:
-    from derivbench.datasets.tables import clean  # imports pandas, which most jobs can do without
-
     return tuple(map(clean, cells))
 
 

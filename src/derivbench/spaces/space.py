@@ -2,12 +2,14 @@
 
 The folder holds `unit.npy` (float32 rows at unit length), `lengths.npy`, `groups.npy`,
 `words.arrow` and `space.json`. The word table starts with one word for each row, in row order;
-further words that share a row follow. `counts.npy` is there if the corpus counts are known.
+further words that share a row follow. `counts.npy` and `frequency_ranks.npy` are there where
+these are known.
 
 A space with other candidates is a folder with its own `groups.npy`, whose `vectors.json` says
 where the rest lies.
 """
 
+import copy
 import json
 import unicodedata
 from collections.abc import Sequence
@@ -20,7 +22,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from derivbench.config.errors import InputError
+from derivbench.config.spaces import Matching
 from derivbench.corpora import tags
+from derivbench.io import case
 
 FORMAT = 1
 
@@ -58,6 +62,7 @@ class Space:
             raise InputError(f"{folder} is damaged ({error}); delete it and run again") from None
         if self.about["format"] > FORMAT:
             raise InputError(f"{folder} was stored by a newer derivbench; upgrade to open it")
+        self.matching = Matching.parse(self.about["settings"])
         self.words: pa.Array = table["word"].chunk(0)
         self.rows: np.ndarray = _numbers(table["row"].chunk(0))
 
@@ -67,43 +72,75 @@ class Space:
     def labels(self, rows: Sequence[int] | np.ndarray) -> list[str]:
         return list(self.words.take(_arrow(rows)).to_pylist())
 
-    def find(
-        self, words: Sequence[str], word_tags: Sequence[str] | None = None, **settings: Any
-    ) -> np.ndarray:
-        """The row of each word, or -1. `settings` try out other values than the stored ones."""
-        chosen = self.about["settings"] | settings
-        words = [unicodedata.normalize("NFC", word) for word in words]
-        if chosen["joiner"]:
-            words = [word.replace(" ", chosen["joiner"]) for word in words]
-        if chosen["tagged"]:
-            return self._find_tagged(words, word_tags or [""] * len(words), chosen["lowercase"])
-        words = [word.lower() for word in words] if chosen["lowercase"] else words
+    @property
+    def frequency_ranks(self) -> np.ndarray | None:
+        """Each row's place by frequency, from 1, where the file's order is known to tell."""
+        file = vectors_folder(self.folder) / "frequency_ranks.npy"
+        return _mapped(file) if file.exists() else None
+
+    def find(self, words: Sequence[str], word_tags: Sequence[str] | None = None) -> np.ndarray:
+        """The row of each word, or -1."""
+        matching = self.matching
+        if matching.joiner:
+            words = [word.replace(" ", matching.joiner) for word in words]
+        if matching.tagged:
+            return self._find_tagged(words, word_tags or [""] * len(words))
+        words = normalised(words, matching)
         found = dict(self._among(self.words, words))
         return np.array([found.get(word, -1) for word in words], np.int32)
+
+    def as_if(self, **settings: Any) -> "Space":
+        """For trying out other settings: its `find` is what it would be had they been stored."""
+        other = copy.copy(self)
+        other.matching = self.matching.model_copy(update=settings)
+        tagged_and_folded = other.matching.lowercase and other.matching.tagged
+        if other.matching.unicode_form != self.matching.unicode_form or tagged_and_folded:
+            other.words = pa.array(normalised(self.words.to_pylist(), other.matching))
+        elif other.matching.lowercase:  # the usual trial, so Arrow does it
+            dotless = "ı" if case.has_dotless_i(other.matching.language) else "i"
+            other.words = pc.utf8_lower(pc.replace_substring(self.words, "I", dotless))
+        return other
 
     def _among(self, keys: pa.Array, wanted: list[str]) -> list[tuple[str, int]]:
         present = pc.indices_nonzero(pc.is_in(keys, value_set=pa.array(wanted, keys.type)))
         rows = self.rows[_numbers(present)].tolist()
         return list(zip(self.words.take(present).to_pylist(), rows, strict=True))
 
-    def _find_tagged(self, words: list[str], word_tags: Sequence[str], lower: bool) -> np.ndarray:
+    def _find_tagged(self, words: Sequence[str], word_tags: Sequence[str]) -> np.ndarray:
         """The same tag, else the same word class; a word without a tag takes its first row."""
-        given = list(zip(words, word_tags, strict=True))
-        whole = [pair if pair[1] else tags.split(pair[0]) for pair in given]
-        if lower:
-            given, whole = ([(w.lower(), tag) for w, tag in pairs] for pairs in (given, whole))
+        for_lemmas = self.matching.model_copy(update={"tagged": False})
+        # A word that comes without a tag may be a bare lemma, or may carry its tag.
+        as_given = list(zip(normalised(words, for_lemmas), word_tags, strict=True))
+        tokens = normalised(words, self.matching)
+        as_token = [
+            given if given[1] else tags.split(token)
+            for given, token in zip(as_given, tokens, strict=True)
+        ]
         lemmas = pc.replace_substring_regex(self.words, r"(?s)^(.+)_[^_]+$", r"\1")
         found: dict[tuple[str, str | int], int] = {}
-        for token, row in self._among(lemmas, [word for word, _ in given + whole]):
+        for token, row in self._among(lemmas, [lemma for lemma, _ in as_given + as_token]):
             lemma, tag = tags.split(token)
             for key in (tag, tags.word_class(tag), ""):
                 found.setdefault((lemma, key), row)
 
-        def look(word: str, tag: str) -> int:
-            return found.get((word, tag), found.get((word, tags.word_class(tag)), -1))
+        def row_of(readings: tuple[tuple[str, str], ...]) -> int:
+            for lemma, tag in readings:
+                for key in (tag, tags.word_class(tag)):
+                    if (lemma, key) in found:
+                        return found[lemma, key]
+            return -1
 
-        rows = (look(*a) if look(*a) >= 0 else look(*b) for a, b in zip(given, whole, strict=True))
-        return np.fromiter(rows, np.int32, len(words))
+        return np.array([row_of(both) for both in zip(as_given, as_token, strict=True)], np.int32)
+
+
+def normalised(words: Sequence[str], matching: Matching) -> list[str]:
+    """Words as a space stores them."""
+    result = list(words)
+    if not unicodedata.is_normalized(matching.unicode_form, " ".join(result)):
+        result = [unicodedata.normalize(matching.unicode_form, word) for word in result]
+    if matching.lowercase:
+        result = [tags.lower(word, matching.tagged, matching.language) for word in result]
+    return result
 
 
 def vectors_folder(space: Path) -> Path:

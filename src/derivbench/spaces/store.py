@@ -1,7 +1,6 @@
 """Turning a stream of words and vectors into a stored space."""
 
 import json
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,16 +8,17 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from derivbench.compute import cpus
 from derivbench.config import limits
 from derivbench.config.errors import InputError
-from derivbench.config.spaces import VectorSettings
-from derivbench.corpora import tags
+from derivbench.config.spaces import Matching, VectorSettings
 from derivbench.io import atomic, progress
+from derivbench.io.text import REPLACEMENT
 from derivbench.spaces import candidates, counts
 from derivbench.spaces.readers.chunk import Chunk
-from derivbench.spaces.space import FORMAT, Space
+from derivbench.spaces.space import FORMAT, Space, normalised
 from derivbench.spaces.unit import to_unit
 
 
@@ -48,17 +48,33 @@ def store(
             "words": len(words),
             "dimensions": rows.dimensions,
             "dropped": dict(+rows.dropped),
-            "settings": settings.model_dump(include={"lowercase", "tagged", "joiner"}),
+            "settings": settings.model_dump(include=set(Matching.model_fields)),
             "source": source,
         }
         (draft / "space.json").write_text(json.dumps(about, indent=1))
         np.save(draft / "groups.npy", np.zeros(len(rows.labels), np.int8))
         np.save(draft / "groups.npy", candidates.groups_of(Space(draft), settings.candidates))
+        if settings.frequency_order:
+            np.save(draft / "frequency_ranks.npy", np.arange(1, len(rows.labels) + 1))
         if settings.counts:
             np.save(draft / "counts.npy", counts.by_row(Space(draft), Path(settings.counts)))
     if dropped := ", ".join(f"{n:,} ({reason})" for reason, n in about["dropped"].items()):
         progress.say(f"{source}: kept {about['rows']:,} rows, and dropped {dropped}")
+    _mention_undecoded(words, source)
     return Space(folder)
+
+
+def _mention_undecoded(words: pa.Array, source: str) -> None:
+    """A few are normal, since word2vec cuts long words in the middle of a character."""
+    undecoded = words.filter(pc.match_substring(words, REPLACEMENT))
+    if (
+        len(undecoded)
+        and 2 * len(undecoded) > len(words) - pc.sum(pc.string_is_ascii(words)).as_py()
+    ):
+        progress.say(
+            f"{source}: {len(undecoded):,} words such as {undecoded[0].as_py()!r} hold bytes that "
+            "are not UTF-8; set the space's `encoding` (--encoding)"
+        )
 
 
 class _Rows:
@@ -84,11 +100,7 @@ class _Rows:
         self.dropped["zero vector"] += int((lengths == 0).sum())
         self.dropped["non-finite vector"] += int((~np.isfinite(lengths)).sum())
         usable = np.isfinite(lengths) & (lengths > 0)
-        words = list(chunk.words)
-        if not unicodedata.is_normalized("NFC", " ".join(words)):
-            words = [unicodedata.normalize("NFC", word) for word in words]
-        if self._settings.lowercase:
-            words = [tags.lower(word, self._settings.tagged) for word in words]
+        words = normalised(chunk.words, self._settings)
         new = set(words)
         plain = chunk.rows is None and len(new) == len(words) and "" not in new and usable.all()
         if plain and self._seen.isdisjoint(new):

@@ -4,7 +4,7 @@ import glob
 from typing import Any
 
 from derivbench.config.errors import InputError
-from derivbench.config.spaces import EncoderSettings, VectorSettings
+from derivbench.config.spaces import EncoderSettings, Matching, VectorSettings
 from derivbench.pipeline.inputs import File, Input
 from derivbench.pipeline.plan import corpora, sources
 from derivbench.pipeline.plan.project import Plan, once
@@ -78,9 +78,11 @@ def stored(plan: Plan, name: str) -> Step:
 
 def _reading_of_trained(plan: Plan, name: str) -> dict[str, Any]:
     spec = plan.config.spaces[name]
-    reading = spec.only("lowercase", "tagged", "joiner")
+    reading = spec.only(*Matching.model_fields.keys() - {"encoding"})
+    if spec.corpus or spec.counts:
+        reading |= spec.only("encoding")
     if spec.corpus:
-        reading["format"] = "binary"
+        reading |= {"format": "binary", "frequency_order": True}
     if spec.tokens == "lemma_POS":
         reading["tagged"] = True
     return reading

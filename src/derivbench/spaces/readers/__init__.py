@@ -1,1 +1,2 @@
-"""One reader per vector format. Each yields chunks, so none needs the whole space in memory."""
+"""One file per format of vectors. Each registers itself with `contract.reader`, and yields chunks,
+so that none needs the whole space in memory."""

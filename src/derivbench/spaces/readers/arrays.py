@@ -1,53 +1,13 @@
-"""Vectors that are already arrays: NumPy files, Parquet, data frames and gensim's objects."""
+"""Vectors that are already in memory: gensim's objects, data frames and Arrow's batches."""
 
-import io
-import pickle
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from derivbench.config import limits
 from derivbench.config.errors import InputError
-from derivbench.spaces.readers.chunk import BYTES, Chunk, check_matrix, from_matrix, spans
-
-
-def read_numpy(path: Path, stream: io.BufferedReader, words: list[str] | None) -> Iterator[Chunk]:
-    if words is None:
-        raise InputError(f"{path}: a NumPy matrix needs `words`, a file with one word per row")
-    try:
-        old = np.lib.format.read_magic(stream) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-        shape, by_column, kind = header(stream)
-        check_matrix(path, np.broadcast_to(np.zeros((), kind), shape))
-    except ValueError as error:
-        raise InputError(f"{path}: not a usable NumPy matrix ({error})") from None
-    if shape[0] != len(words):
-        raise InputError(f"{path}: {shape[0]:,} vectors, but {len(words):,} words")
-
-    def take(rows: int) -> np.ndarray:
-        size = rows * shape[1] * kind.itemsize
-        if len(data := stream.read(size)) < size:
-            raise EOFError("it ends inside the matrix")
-        return np.frombuffer(data, kind).reshape(rows, shape[1], order="F" if by_column else "C")
-
-    if by_column:
-        yield from from_matrix(path, words, take(shape[0]))
-    else:
-        yield from (Chunk(words[span], take(span.stop - span.start)) for span in spans(*shape))
-
-
-def read_parquet(path: Path, file: Any) -> Iterator[Chunk]:
-    import pyarrow.parquet as pq
-
-    try:
-        table = pq.ParquetFile(file, buffer_size=BYTES, pre_buffer=False)
-        limits.check_shape(path, table.metadata.num_rows, 1)
-        yield from _from_batches(path, table.iter_batches(2048))
-    except pa.ArrowException as error:
-        raise InputError(f"{path}: not a usable Parquet file ({error})") from None
+from derivbench.spaces.readers.chunk import Chunk, check_matrix, from_matrix
 
 
 def from_object(vectors: Any) -> Iterator[Chunk]:
@@ -59,25 +19,21 @@ def from_object(vectors: Any) -> Iterator[Chunk]:
         return from_matrix("the vectors", [str(key) for key, _ in keys], vectors.vectors, rows)
     if hasattr(vectors, "columns") and hasattr(vectors, "index"):
         frame = vectors.rename(columns=str)
-        table = pa.Table.from_pandas(frame, preserve_index=frame.index.dtype.kind == "O")
-        return _from_batches("the vectors", table.to_batches(2048))
+        try:
+            table = pa.Table.from_pandas(frame, preserve_index=frame.index.dtype.kind == "O")
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(f"the vectors: not a table of words and numbers ({error})") from None
+        return from_batches("the vectors", table.to_batches(2048))
     kind = type(vectors).__name__
     raise InputError(f"vectors must be a path, KeyedVectors or a data frame, not {kind}")
 
 
-def read_gensim(path: Path) -> Iterator[Chunk]:
-    from gensim.models import KeyedVectors
-
-    try:
-        return from_object(KeyedVectors.load(str(path)))
-    except (pickle.UnpicklingError, EOFError, OSError) as error:
-        raise InputError(f"{path}: not a whole gensim file ({error})") from None
-
-
-def _from_batches(source: object, batches: Any) -> Iterator[Chunk]:
+def from_batches(source: object, batches: Any) -> Iterator[Chunk]:
     """One text column, and either one column of lists or one column per dimension."""
     done, width = 0, None
     for batch in batches:
+        if not len(batch):
+            continue
         kinds = dict(zip(batch.schema.names, map(str, batch.schema.types), strict=True))
         lists = [name for name, kind in kinds.items() if "list" in kind]
         texts = [name for name, kind in kinds.items() if "string" in kind and name not in lists]

@@ -1,10 +1,8 @@
 """fastText's .bin models. A word's vector is the mean of its own row and its n-grams' rows."""
 
-import io
 import struct
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -12,13 +10,17 @@ from derivbench.config import limits
 from derivbench.config.errors import InputError
 from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import BYTES, Chunk, spans
+from derivbench.spaces.readers.contract import VectorFile, reader
 
 MAGIC = struct.pack("<i", 793712314)
 
 
-def read(path: Path, stream: io.BufferedReader, threads: int) -> Iterator[Chunk]:
+@reader("fasttext", recognises=lambda file: file.head.startswith(MAGIC))
+def read(file: VectorFile) -> Iterator[Chunk]:
     """Gensim's loader would hold both of the model's matrices, five times the space's size."""
     from gensim.models.fasttext import ft_ngram_hashes
+
+    path, stream = file.path, file.stream
 
     def take(layout: str) -> tuple[int, ...]:
         data = stream.read(struct.calcsize(layout))
@@ -31,6 +33,8 @@ def read(path: Path, stream: io.BufferedReader, threads: int) -> Iterator[Chunk]
     version, dimensions, *_, kind, buckets, shortest, longest, _, _ = take("<13id")
     entries, count, _, _, pruned = take("<3i2q")
     limits.check_shape(path, max(entries, count + buckets), dimensions)
+    if not (0 <= shortest <= 1000 and 0 <= longest <= 1000):
+        raise InputError(f"{path}: its n-grams have impossible lengths; the file is damaged")
     if not buckets or (version == 11 and kind == 3):
         longest = 0
     words: list[str] = []
@@ -57,10 +61,8 @@ def read(path: Path, stream: io.BufferedReader, threads: int) -> Iterator[Chunk]
         def parts(row: int) -> list[int]:
             if not longest or words[row] == "</s>":
                 return [row]
-            return [
-                row,
-                *(count + h for h in ft_ngram_hashes(words[row], shortest, longest, buckets)),
-            ]
+            hashes = ft_ngram_hashes(words[row], shortest, longest, buckets)
+            return [row, *(count + bucket for bucket in hashes)]
 
         for span in spans(count, dimensions):
             rows = [parts(row) for row in range(span.start, span.stop)]

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
 
 import mmh3
 import msgpack
 import numpy as np
+from pydantic import BaseModel, Field
 
 from derivbench.compute.compiled import kernel
 from derivbench.config.errors import InputError
 from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import Chunk, check_matrix, from_matrix, spans
+from derivbench.spaces.readers.contract import VectorFile, reader
 
 # spaCy keys the names of its own symbols by fixed numbers, not by hashes. Some are plain words.
 _SYMBOL_RUNS = {
@@ -29,38 +30,78 @@ _SYMBOL_RUNS = {
 _SYMBOLS = {n: name for at, run in _SYMBOL_RUNS.items() for n, name in enumerate(run.split(), at)}
 
 
+class _Floret(BaseModel):
+    minn: int = Field(ge=0, le=1000)
+    maxn: int = Field(ge=0, le=1000)
+    hash_count: int = Field(ge=1)
+    hash_seed: int = Field(ge=0, lt=2**32)
+    bow: str
+    eow: str
+
+
 def vocabulary_folder(folder: Path) -> Path:
-    for pattern in ("strings.json", "vocab/strings.json", "*/vocab/strings.json"):
+    for pattern in (
+        "strings.json",
+        "vocab/strings.json",
+        "*/vocab/strings.json",
+        "*/*/vocab/strings.json",
+    ):
         for found in sorted(folder.glob(pattern)):
             if found.with_name("vectors").is_file():
                 return found.parent
-    raise InputError(f"{folder}: not a spaCy model; expected vocab/vectors and vocab/strings.json")
+    raise InputError(
+        f"{folder}: is a folder, but not a spaCy model with vocab/vectors and vocab/strings.json; "
+        "name the file that holds the vectors"
+    )
 
 
-def read(folder: Path, words: list[str] | None) -> Iterator[Chunk]:
-    folder = vocabulary_folder(folder)
+def _is_model(file: VectorFile) -> bool:
+    return file.path.is_dir() or any(name.endswith("strings.json") for name in file.names)
+
+
+def _folder_of(file: VectorFile) -> Path:
+    """spaCy publishes its models as wheels and tar archives."""
+    if file.path.is_dir():
+        return vocabulary_folder(file.path)
+    found = [PurePosixPath(name) for name in file.names if name.endswith("strings.json")]
+    if len(found) != 1:
+        raise InputError(
+            f"{file.path}: holds {len(found)} spaCy models; give a model's folder or archive, "
+            "and choose among several with `member`"
+        )
+    return file.extracted(lambda name: PurePosixPath(name).parent == found[0].parent)
+
+
+@reader("spacy", recognises=_is_model, settings=("words",))
+def read(file: VectorFile) -> Iterator[Chunk]:
+    folder, path = _folder_of(file), file.path
     try:
         matrix = np.load(folder / "vectors", mmap_mode="r")
-        strings = json.loads((folder / "strings.json").read_bytes())
+        strings = list(map(str, json.loads((folder / "strings.json").read_bytes())))
         config = folder / "vectors.cfg"
         mode = json.loads(config.read_bytes()) if config.exists() else {}
-        floret = mode.get("mode") == "floret"
-        keys = (
-            {}
-            if floret
-            else msgpack.unpackb((folder / "key2row").read_bytes(), strict_map_key=False)
-        )
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(f"{folder}: damaged or incomplete ({error})") from None
+        floret = _Floret.model_validate(mode) if mode.get("mode") == "floret" else None
+        key_to_row = {} if floret else _key_to_row(folder)
+        keys = np.fromiter(key_to_row, np.uint64, len(key_to_row))
+        rows = np.fromiter(key_to_row.values(), np.int64, len(key_to_row))
+    except Exception as error:  # four parsers, each with errors of its own
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(f"{path}: damaged or incomplete ({reason})") from None
     if not matrix.size:
-        raise InputError(f"{folder}: this model has no word vectors; take its md or lg version")
-    check_matrix(folder, matrix)
+        raise InputError(f"{path}: this model has no word vectors; take its md or lg version")
+    check_matrix(path, matrix)
     if floret:
-        return _floret(matrix, words or [s for s in strings if s.replace("-", "").isalpha()], mode)
-    rows = np.fromiter(keys.values(), np.int64, len(keys))
+        words = file.word_list() or [s for s in strings if s.replace("-", "").isalpha()]
+        return _floret(matrix, words, floret)
+    file.settings.refuse(["words"], path, "a spaCy model that has words of its own")
+    if len(rows) and not 0 <= rows.min() <= rows.max() < len(matrix):
+        raise InputError(f"{path}: key2row does not fit the vectors; the model is damaged")
     order = np.argsort(rows, kind="stable")
-    names = _names(np.fromiter(keys, np.uint64, len(keys))[order], strings)
-    return from_matrix(folder, names, matrix, rows[order])
+    return from_matrix(path, _names(keys[order], strings), matrix, rows[order])
+
+
+def _key_to_row(folder: Path) -> dict[int, int]:
+    return dict(msgpack.unpackb((folder / "key2row").read_bytes(), strict_map_key=False))
 
 
 def _names(keys: np.ndarray, strings: list[str]) -> list[str]:
@@ -101,14 +142,15 @@ def _murmur64a(data: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return hashes
 
 
-def _floret(table: np.ndarray, words: list[str], mode: dict[str, Any]) -> Iterator[Chunk]:
+def _floret(table: np.ndarray, words: list[str], mode: _Floret) -> Iterator[Chunk]:
     """Floret stores no words: each n-gram is hashed to a few rows, and a word is their mean."""
-    sizes, count = range(mode["minn"], mode["maxn"] + 1), min(mode["hash_count"], 4)
+    sizes = range(mode.minn, mode.maxn + 1)
+    count = min(mode.hash_count, 4)
 
     def parts(word: str) -> list[int]:
-        word = mode["bow"] + word + mode["eow"]
+        word = mode.bow + word + mode.eow
         grams = [word, *(word[i : i + n] for n in sizes for i in range(len(word) - n + 1))]
-        digests = [mmh3.hash128(gram, mode["hash_seed"]) for gram in grams]
+        digests = [mmh3.hash128(gram, mode.hash_seed) for gram in grams]
         return [(d >> 32 * i & 0xFFFFFFFF) % len(table) for d in digests for i in range(count)]
 
     for span in spans(len(words), table.shape[1]):

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import pickle
 import struct
 import zipfile
 
@@ -9,7 +10,7 @@ import msgpack
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import FastText, KeyedVectors
+from gensim.models import FastText, KeyedVectors, Word2Vec
 from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,6 +22,7 @@ from derivbench.config import limits
 from derivbench.config.spaces import VectorSettings
 from derivbench.spaces.readers import binary, text
 from derivbench.spaces.reading import read, store_file
+from samples import archived
 from toy import as_text
 
 WORDS = [
@@ -64,6 +66,14 @@ FORMS = {
     "v.vec.gz": gzip.compress(TEXT),
     "v.vec.bz2": bz2.compress(TEXT),
     "v.vec.xz": lzma.compress(TEXT),
+    "no-suffix": gzip.compress(TEXT),
+    "wrong-suffix.gz": bz2.compress(TEXT),
+    "unpacked-by-a-browser.gz": TEXT,
+    "packed-twice.gz": gzip.compress(gzip.compress(TEXT)),
+    "zip": archived("zip", {"v.vec.gz": gzip.compress(TEXT), "__MACOSX/._v": b"x"}),
+    "tar": archived("tar", {"./folder/v.vec": TEXT}),
+    "cr.vec": TEXT.replace(b"\n", b"\r"),
+    "utf-16.txt": GLOVE.decode().encode("utf-16"),
 }
 
 
@@ -112,17 +122,28 @@ def test_unusable_rows_are_dropped_and_counted(tmp_path):
         ("v", b"3 2\na 1 2\nb 1 0.12", "line 3: the file is cut off"),
         ("v", b"1 2\na 1 2\nb 1 2\nc 1 2\n", "past its header"),
         ("v", b"", "line 1"),
-        ("v", TEXT.replace(b"\n", b"\r"), "CR alone"),
-        ("v", b"<!DOCTYPE html>\n<html>\n", "line 1: expected a word and numbers"),
+        ("v", b"<!DOCTYPE html>\n<html>\n", "web page"),
         ("v", b"99999999999 300\n", "limit"),
         ("v", b"2 99999999\n", "limit"),
         ("v", b"40000000 10000\n", "limit"),
         ("v", b"2 2\na " + b"1 " * limits.LINE_BYTES, "line 2: longer than the limit"),
-        ("v", TEXT.decode().encode("utf-16"), "UTF-16"),
         ("v.gz", gzip.compress(TEXT)[:-30], "cut off"),
-        ("v.gz", TEXT, "damaged"),
-        ("v.bz2", TEXT, "damaged"),
-        ("v.zip", TEXT, "damaged"),
+        ("v.zip", b"PK\x03\x04 cut", "damaged"),
+        ("v", b"a title\nand more\n", "line 1: expected a word and numbers"),
+        ("v", b"a 3:0.5 7:0.25\nb 1:0.5\n", "sparse"),
+        ("v", b"2 9\na 3:0.5 7:0.25\nb 1:0.5\n", "sparse"),
+        ("v.sm", b"a x 3\na y 2\na z 1\nb x 4\nb y 1\n", "sparse"),
+        ("v", b"der 500\ndie 400\n", "list of counts"),
+        ("v", b"0.5\t0.25\t1\n-0.5\t0.1\t2\n", "numbers but no words"),
+        ("v", b"w,a,b\nx,1.5,2.5\ny,1.5,2.5,3.5\nz,1.5,2.5\n", "line 3: expected 2 values"),
+        ("v", b"w,a,b\nx,1.5,2.5\ny,1.5,oops\nz,1.5,2.5\n", "line 3: 'oops' is not a number"),
+        ("v", b"\x89HDF\r\n\x1a\n" + bytes(99), "HDF5"),
+        ("v", b"SQLite format 3\0" + bytes(99), "Magnitude"),
+        ("v", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("v", b'{"a": [1, 2]}', "JSON"),
+        ("v", b'\x50\0\0\0\0\0\0\0{"w":', "safetensors"),
+        ("v.bin", np.ones(99).tobytes(), "nor a binary format that is read"),
+        ("v.bin", b"3 5\n" + b"".join(b"w " + np.ones(5).tobytes() for _ in "abc"), "float32"),
         ("v.bin", as_binary(["a", "b", "c"])[:-5], "vector 3: the file is cut off"),
         ("v.bin", struct.pack("<2i", 793712314, 12), "cut off"),
         ("v.npy", b"\x93NUMPY", "needs `words`"),
@@ -157,7 +178,7 @@ def test_one_member_of_a_zip(tmp_path):
 )
 def test_word2vec_binary(tmp_path, name, ending, monkeypatch):
     monkeypatch.setattr(binary, "BYTES", 33)
-    words = [word.replace(" ", "_") for word in WORDS]
+    words = WORDS
     content = as_binary(words, ending)
     assert_holds(stored(tmp_path, gzip.compress(content) if "gz" in name else content, name), words)
 
@@ -224,3 +245,115 @@ def test_spacy_floret(tmp_path):
     assert_holds(
         space, ["hus", "kärlek"], np.array([[475.5, 518.0], [560.59998, 604.59998]])
     )  # as spaCy 3.8 computes them
+
+
+def test_a_spacy_model_inside_its_wheel(tmp_path):
+    keys = {3197928453018144401: 1, 401: 0}
+    spacy_model(tmp_path, VECTORS[:2], ["coffee"], keys, {})
+    files = {
+        f"pkg/pkg-1/vocab/{p.name}": p.read_bytes() for p in (tmp_path / "model/vocab").iterdir()
+    }
+    space = stored(tmp_path, archived("zip", files | {"pkg/meta.json": b"{}"}), "pkg.whl")
+    assert_holds(space, ["agent", "coffee"], VECTORS[:2])
+
+
+def test_a_gensim_model_inside_a_zip(tmp_path):
+    vectors = KeyedVectors(5)
+    vectors.add_vectors(WORDS, VECTORS)
+    vectors.save(str(tmp_path / "m.kv"), separately=["vectors"])
+    files = {f"m/{path.name}": path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(InputError, match="format: gensim"):
+        stored(tmp_path, archived("zip", files | {"README": b"x"}), "m.zip")
+    assert_holds(stored(tmp_path, name="m.zip", format="gensim"))
+
+
+def test_a_pickle_too_old_for_gensim(tmp_path):
+    model = Word2Vec.__new__(Word2Vec)
+    model.__dict__.update(syn0=VECTORS, index2word=WORDS)
+    with pytest.raises(InputError, match=r"gensim .* cannot load.*save_word2vec_format"):
+        stored(tmp_path, pickle.dumps(model, 2), format="gensim")
+
+
+def test_a_phrase_may_end_in_a_number_even_before_round_values(tmp_path):
+    words, vectors = ["a", "b", "web 2.0", "python 3.11"], VECTORS[:4].copy()
+    vectors[2:] = [0, 1, 1, 1, 1]
+    assert_holds(stored(tmp_path, as_text(words, vectors)), words, vectors)
+
+
+R_ROWS = [["Haus", 0.5, -1.25, 2], ['sagt "ja"', 1, 0.125, -3], ["a, b; c", 0.25, 1, 1e-05]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        # write.table, with and without the names of its columns
+        '"V1" "V2" "V3"\n"Haus" 0.5 -1.25 2\n"sagt \\"ja\\"" 1 0.125 -3\n"a, b; c" 0.25 1 1e-05\n',
+        '"Haus" 0.5 -1.25 2\n"sagt \\"ja\\"" 1 0.125 -3\n"a, b; c" 0.25 1 1e-05\n',
+        'V1\tV2\tV3\nHaus\t0.5\t-1.25\t2\nsagt "ja"\t1\t0.125\t-3\na, b; c\t0.25\t1\t1e-05\n',
+        # write.csv of a data frame, and write.csv2 of a matrix
+        '"","word","X1","X2","X3"\n"1","Haus",0.5,-1.25,2\n"2","sagt ""ja""",1,0.125,-3\n'
+        '"3","a, b; c",0.25,1,1e-05\n"4","gap",1,NA,1\n',
+        '"";"V1";"V2";"V3"\n"Haus";0,5;-1,25;2\n"sagt ""ja""";1;0,125;-3\n"a, b; c";0,25;1;1e-05\n',
+        'word,count,a,b,c\nHaus,90,0.5,-1.25,2\nsagt "ja",80,1,0.125,-3\n"a, b; c",7,0.25,1,1e-05\n',
+    ],
+)
+def test_tables_as_r_writes_them(tmp_path, content):
+    words, vectors = [row[0] for row in R_ROWS], np.array([row[1:] for row in R_ROWS])
+    assert_holds(stored(tmp_path, content.encode()), words, vectors)
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "\n".join(WORDS),
+        "Word\tCount\n" + "".join(f"{word}\t7\n" for word in WORDS),
+        "text\tclass\n" + "".join(f"{word}\tx\n" for word in WORDS),
+        "".join(f"{word} {99 - n}\n" for n, word in enumerate(WORDS)),
+        json.dumps({word: n for n, word in reversed(list(enumerate(WORDS)))}),
+    ],
+    ids=["plain", "projector", "projector without numbers", "GloVe's vocabulary", "JSON"],
+)
+@pytest.mark.parametrize("delimiter", ["\t", " ", ","])
+def test_a_bare_matrix_with_a_word_list(tmp_path, delimiter, listed):
+    np.savetxt(tmp_path / "v", VECTORS, delimiter=delimiter, header="made by savetxt")
+    (tmp_path / "words").write_text(listed, encoding="utf-8")
+    assert_holds(stored(tmp_path, name="v", words=tmp_path / "words"))
+
+
+@pytest.mark.parametrize("change", [-1, 1])
+def test_a_word_list_of_another_length_is_refused(tmp_path, change):
+    np.savetxt(tmp_path / "v", VECTORS)
+    (tmp_path / "words").write_text("\n".join(f"w{n}" for n in range(18 + change)))
+    with pytest.raises(InputError, match=f"18 vectors, but {18 + change} words"):
+        stored(tmp_path, name="v", words=tmp_path / "words")
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        (TEXT, "words"),
+        (TEXT, "member"),
+        (as_binary(WORDS), "words"),
+        (pd.DataFrame(VECTORS, WORDS, list("abcde")).to_parquet(), "words"),
+        (pd.DataFrame(VECTORS, WORDS, list("abcde")).to_parquet(), "encoding"),
+    ],
+    ids=range(5),
+)
+def test_a_setting_that_cannot_apply_is_named(tmp_path, content, key):
+    (tmp_path / "words").write_text("\n".join(WORDS), encoding="utf-8")
+    value = {"words": tmp_path / "words", "member": "v.vec", "encoding": "cp1252"}[key]
+    with pytest.raises(InputError, match=f"`{key}`.* cannot apply"):
+        stored(tmp_path, content, **{key: value})
+
+
+def test_a_misspelt_format(tmp_path):
+    with pytest.raises(InputError, match="did you mean 'text'"):
+        stored(tmp_path, TEXT, format="txt")
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "gbk", "utf-16-le", "utf-8"])
+def test_an_encoding_is_that_of_a_file_which_is_not_utf8(tmp_path, encoding):
+    words = ["a", "词语" if encoding == "gbk" else "řeč", "b"]
+    content = as_text(words, VECTORS[:3])
+    for data in (content, content.decode().encode(encoding)):
+        assert_holds(stored(tmp_path, data, encoding=encoding), words, VECTORS[:3])

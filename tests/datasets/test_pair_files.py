@@ -1,3 +1,4 @@
+import gzip
 import io
 import unicodedata
 
@@ -9,6 +10,7 @@ from derivbench import InputError
 from derivbench.config import limits
 from derivbench.config.datasets import PairSettings
 from derivbench.datasets.reading import read_pairs
+from samples import archived
 
 ROWS = [["-chen", "Haus", "Häuschen"], ["-ly", "null", "NA"], ["an-", "grüßen", "angrüßen"]]
 HEADER = ["pattern", "base", "derived"]
@@ -53,6 +55,8 @@ FORMS = {
     "quoted": '"' + joined('","').replace("\n", '"\n"')[:-1],
     "concatenated": joined(rows=[ROWS[0], HEADER, *ROWS[1:]]),
     "comment": joined().replace("\n", "\n# checked\n", 1),
+    "gzip": gzip.compress(joined().encode()),
+    "workbook in a zip": archived("zip", {"p.xlsx": workbook(pairs=[HEADER, *ROWS])}),
     "xlsx": workbook(notes=[["about"]], pairs=[["Title"], [], HEADER, ROWS[0], [], *ROWS[1:]]),
     "parquet": pd.DataFrame(ROWS, columns=HEADER).to_parquet(),
 }
@@ -173,3 +177,95 @@ def test_the_catalogue_reads_its_lists(name, pairs, patterns, request):
     spec = load({}).datasets[name]
     listed = read_pairs(fetch(spec.pairs), spec)
     assert (len(listed), listed["pattern"].nunique()) == (pairs, patterns)
+
+
+GLOSSES = ["ok", '"not so', "fine", '5" wide', 'a "b" c', "last"]
+
+
+def glossed(separator, glosses):
+    rows = [["un-", f"a{n}", f"una{n}", gloss] for n, gloss in enumerate(glosses)]
+    return joined(separator, [*HEADER, "gloss"], rows)
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_an_unpaired_quote_swallows_no_rows(tmp_path, separator):
+    assert read(tmp_path, glossed(separator, GLOSSES))["gloss"].tolist() == GLOSSES
+    with pytest.raises(InputError, match="line 3: a quote opens here and closes in line 5"):
+        read(tmp_path, glossed(separator, ["ok", '"not so', "fine", 'said he"', "last"]))
+
+
+def test_a_quoted_cell_may_run_over_lines(tmp_path):
+    pairs = read(tmp_path, glossed(",", ["ok", '"one, two\nthree"', "last"]))
+    assert pairs["gloss"].tolist() == ["ok", "one, two\nthree", "last"]
+
+
+@pytest.mark.parametrize("actual", ["cp1250", "utf-8", "utf-16"])
+def test_an_encoding_is_that_of_a_list_which_is_not_utf8(tmp_path, actual):
+    rows = [["-ník", "řeč", "řečník"]]
+    pairs = read(tmp_path, joined(rows=rows).encode(actual), encoding="windows-1250")
+    assert pairs.to_numpy().tolist() == rows
+
+
+def test_a_stray_byte_costs_only_its_word(tmp_path, capsys):
+    pairs = read(tmp_path, joined().encode() + b"un-\tcaf\xe9\tx\n", encoding="utf8")
+    assert pairs.to_numpy().tolist() == [*ROWS, ["un-", "caf\ufffd", "x"]]
+    assert "line 5: a byte that is not utf8" in capsys.readouterr().err
+    with pytest.raises(InputError, match="line 2: a byte that is not utf8"):
+        read(tmp_path, joined().encode("cp1252"), encoding="utf8")
+
+
+def test_morphynet_is_recognised_and_may_have_blanks(tmp_path, capsys):
+    content = "x\txhet\tJ\tN\thet\tsuffix\n \tniex\tN\tN\tnie\tprefix\n"
+    assert read(tmp_path, content)["pattern"].tolist() == ["-het N"]
+    assert "line 2: skipped" in capsys.readouterr().err
+
+
+BATS = {
+    "B/metadata.json": b"{}",
+    "B/1_infl/I01 [pl].txt": b"car\tcars\r\n",
+    "B/2_der/D01 [less].txt": b"arm\tarmless\n",
+    "B/2_der/D02 [un].txt": b"able\tunable/disabled\n",
+}
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+@pytest.mark.parametrize(
+    ("member", "bases"),
+    [(None, "car arm able"), ("2_der", "arm able"), ("*D0*", "arm able"), ("D02 [un].txt", "able")],
+)
+def test_bats_in_an_archive(tmp_path, kind, member, bases):
+    pairs = read(tmp_path, archived(kind, BATS), member=member)
+    assert pairs["base"].tolist() == bases.split()
+    assert pairs["pattern"].iloc[-1] == "D02 [un]"
+
+
+def test_one_file_of_bats(tmp_path):
+    (tmp_path / "D01 [less].txt").write_text("arm\tarmless\nend\tendless\n")
+    pairs = read_pairs(tmp_path / "D01 [less].txt", PairSettings())
+    assert pairs.to_numpy().tolist()[0] == ["D01 [less]", "arm", "armless"]
+    with pytest.raises(InputError, match="no header with the column pattern"):
+        read(tmp_path, "base\tderived\narm\tarmless\n")
+
+
+def test_an_archive_of_several_tables_needs_a_member(tmp_path):
+    content = archived("zip", {"a.tsv": joined().encode(), "b.tsv": joined().encode()})
+    with pytest.raises(InputError, match="set `member`"):
+        read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "setting"),
+    [
+        (archived("zip", BATS), {"columns": {"base": "derived", "derived": "base"}}),
+        (": a\nb c d e\n", {"columns": {"base": 2}}),
+        (": a\nb c d e\n", {"sheet": "a"}),
+        (joined(), {"sheet": "a"}),
+        (joined(), {"member": "a"}),
+        (FORMS["xlsx"], {"encoding": "cp1250"}),
+        (FORMS["parquet"], {"sheet": "a"}),
+    ],
+    ids=range(7),
+)
+def test_a_setting_that_cannot_apply_is_named(tmp_path, content, setting):
+    with pytest.raises(InputError, match=f"`{next(iter(setting))}` cannot apply"):
+        read(tmp_path, content, **setting)

@@ -1,0 +1,1 @@
+"""One file per format of pair lists. Each registers itself with `contract.reader`."""
