@@ -11,6 +11,11 @@ from derivbench.config.settings import Settings
 
 CorpusFormat = Literal["text", "leipzig", "conllu", "conll09", "vertical", "xml"]
 
+TEXT_SETTINGS = ("corpus_format", "member", "encoding", "columns", "skip_elements", "deduplicate")
+"""Those that decide a corpus's running text."""
+LEMMATIZER_SETTINGS = ("lemmatizer", "spacy_model", "modernize", "join_particles")
+"""Those that decide what a lemmatizer makes of it."""
+
 Patterns = Annotated[
     list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]

@@ -26,6 +26,12 @@ def word_class(tag: str) -> int:
     return next((i for i, tags in enumerate(_SETS) if re.fullmatch(tags, tag.upper())), len(_SETS))
 
 
+@cache
+def class_tag(tag: str) -> str:
+    """N, V, A, R or X. Auxiliaries count as verbs, as they do in most tag sets."""
+    return "NVARX"[word_class("V" if tag == "AUX" else tag)]
+
+
 def looks_tagged(tokens: list[str]) -> bool:
     tagged = sum(word_class(split(token)[1]) < len(_SETS) for token in tokens)
     return tagged > 0.3 * len(tokens)

@@ -8,29 +8,33 @@ from scipy.sparse import csr_array
 
 from derivbench.compute import cpus
 from derivbench.compute.compiled import address, kernel, prefetch
-from derivbench.config.spaces import TrainingSettings
+from derivbench.config.corpora import TrainingSettings
 from derivbench.spaces.training.lexicon import BREAK, Lexicon, frequent_words
 
 BATCH = 1 << 27  # tokens counted at once, at least
 PIECE = 1 << 19  # counts that one thread makes at a time
 
+SparseRows = tuple[np.ndarray, np.ndarray, np.ndarray]  # values, their columns, the rows' bounds
+
 
 def count(
     blocks: Callable[[], Iterable[str]], settings: TrainingSettings, threads: int
-) -> tuple[list[str], csr_array]:
-    """The words by falling frequency, and how often each context stands in each one's window.
+) -> tuple[dict[str, int], csr_array]:
+    """The words' counts, falling, and how often each context stands in each word's window.
 
     Rare words are removed before windows are taken, and windows end with the line.
     """
     threads = min(threads, 8)
     words = frequent_words(blocks(), settings.min_count, threads)
     total = csr_array((len(words), min(len(words), settings.contexts)))
-    batch, size = np.empty(0, np.int32), 0
+    batch = np.empty(0, np.int32)
+    size = 0
     for ids in cpus.in_order(Lexicon(words).numbers, blocks(), threads):
         if size + len(ids) > len(batch):
             total = _added(total, batch[:size], settings.window, threads)
             # Each batch copies the counts so far. One as long as they are keeps the time linear.
-            batch, size = np.empty(max(BATCH, min(total.nnz, 1 << 30), len(ids)), np.int32), 0
+            batch = np.empty(max(BATCH, min(total.nnz, 1 << 30), len(ids)), np.int32)
+            size = 0
         batch[size : size + len(ids)] = ids
         size += len(ids)
     return words, _added(total, batch[:size], settings.window, threads)
@@ -42,29 +46,36 @@ def _added(total: csr_array, ids: np.ndarray, window: int, threads: int) -> csr_
         return total
     words, contexts = total.shape
     starts, places = _occurrences(ids, words)
-    earlier = total.indptr.astype(np.int64)
-    room = np.r_[0, np.minimum(np.diff(starts) * 2 * window + np.diff(earlier), contexts).cumsum()]
-    cuts = np.unique([0, *np.searchsorted(room, np.arange(0, room[-1], PIECE)), words])
+    old_starts = total.indptr.astype(np.int64)
+    longest_rows = np.minimum(np.diff(starts) * 2 * window + np.diff(old_starts), contexts)
+    capacity = np.r_[0, longest_rows.cumsum()]  # the entries before each row, at most
+    cuts = np.unique([0, *np.searchsorted(capacity, np.arange(0, capacity[-1], PIECE)), words])
 
-    def rows(bounds: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        own = slice(bounds[0], bounds[1] + 1)
-        old = slice(earlier[bounds[0]], earlier[bounds[1]])
-        counted = total.data[old].astype(float), total.indices[old].astype(np.uint32)
-        before = *counted, earlier[own] - old.start
-        most = room[bounds[1]] - room[bounds[0]]
-        return _windows(ids, starts[own], places, contexts, window, before, most)
+    def count_rows(bounds: tuple[int, int]) -> SparseRows:
+        first, last = bounds
+        old = slice(old_starts[first], old_starts[last])
+        old_rows = (
+            total.data[old].astype(float),
+            total.indices[old].astype(np.uint32),
+            old_starts[first : last + 1] - old.start,
+        )
+        most = capacity[last] - capacity[first]
+        return _windows(ids, starts[first : last + 1], places, contexts, window, old_rows, most)
 
     # Memory that is never written costs nothing, and is given back below.
-    kind = np.min_scalar_type(int(total.data.max(initial=0)) + 2 * window * len(ids))
-    values, columns = np.empty(room[-1], kind), np.empty(room[-1], np.int32)
+    largest_count = int(total.data.max(initial=0)) + 2 * window * len(ids)
+    values = np.empty(capacity[-1], np.min_scalar_type(largest_count))
+    columns = np.empty(capacity[-1], np.int32)
     ends = [np.zeros(1, np.int64)]
-    for own_values, own_columns, own_ends in cpus.in_order(rows, pairwise(cuts), threads):
-        span = slice(ends[-1][-1], ends[-1][-1] + len(own_values))
-        values[span], columns[span] = own_values, own_columns
-        ends.append(span.start + own_ends)
-    pointers = np.concatenate(ends).astype(np.int32 if ends[-1][-1] < 1 << 31 else np.int64)
-    for array in (values, columns):
-        array.resize(pointers[-1], refcheck=False)
+    size = 0
+    for new_values, new_columns, new_ends in cpus.in_order(count_rows, pairwise(cuts), threads):
+        values[size : size + len(new_values)] = new_values
+        columns[size : size + len(new_values)] = new_columns
+        ends.append(size + new_ends)
+        size += len(new_values)
+    pointers = np.concatenate(ends).astype(np.int32 if size < 1 << 31 else np.int64)
+    values.resize(size, refcheck=False)
+    columns.resize(size, refcheck=False)
     return csr_array((values, columns, pointers), total.shape)
 
 
@@ -91,11 +102,11 @@ def _windows(
     places: np.ndarray,
     contexts: int,
     window: int,
-    before: tuple[np.ndarray, np.ndarray, np.ndarray],
+    old_rows: SparseRows,
     most: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> SparseRows:
     """Visit each word's occurrences together, so that one small dense row takes its counts."""
-    old_values, old_columns, old_starts = before
+    old_values, old_columns, old_starts = old_rows
     columns, values = np.empty(most + 1, np.uint32), np.empty(most, np.float64)
     row, ends = np.zeros(contexts + 1), np.zeros(len(starts) - 1, np.int64)
     size, one = np.uint64(0), np.uint64(1)

@@ -29,8 +29,8 @@ class _Table(NamedTuple):
     entries: np.ndarray  # [number, (first eight bytes, length, start, count)]
 
 
-def frequent_words(blocks: Iterable[str], min_count: int, threads: int) -> list[str]:
-    """By falling frequency, then by spelling."""
+def frequent_words(blocks: Iterable[str], min_count: int, threads: int) -> dict[str, int]:
+    """The words with their counts, by falling frequency, then by spelling."""
 
     def tally(block: str) -> pa.Table:
         data = block.encode()
@@ -50,11 +50,12 @@ def frequent_words(blocks: Iterable[str], min_count: int, threads: int) -> list[
         if sum(map(len, tables)) > 4 * len(tables[0]) + (1 << 18):
             tables = [merge(tables)]
     frequent = merge(tables).filter(pc.field("n") >= min_count)
-    return list(frequent.sort_by([("n", "descending"), ("word", "ascending")])["word"].to_pylist())
+    frequent = frequent.sort_by([("n", "descending"), ("word", "ascending")])
+    return dict(zip(frequent["word"].to_pylist(), frequent["n"].to_pylist(), strict=True))
 
 
 class Lexicon:
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: Iterable[str]) -> None:
         self._table = _table_of(_split(" ".join(words).encode()))
 
     def numbers(self, block: str) -> np.ndarray:
@@ -109,8 +110,8 @@ def _slot(table: _Table, eights: np.ndarray, start: np.uint64, length: np.uint64
         if table.entries[number, 0] == head and table.entries[number, 1] == length:
             differs, other = np.uint64(0), table.entries[number, 2]
             for at in later:
-                own = _eight(eights, start + at, length - at)
-                differs |= own ^ _eight(table.eights, other + at, length - at)
+                letters = _eight(eights, start + at, length - at)
+                differs |= letters ^ _eight(table.eights, other + at, length - at)
             if not differs:
                 break
         slot = slot + np.uint64(1) & mask

@@ -1,6 +1,4 @@
 import gzip
-import io
-import tarfile
 from collections import Counter
 
 import numpy as np
@@ -8,80 +6,17 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array, random_array
 
-from derivbench import InputError
-from derivbench.config import limits
-from derivbench.config.spaces import SpaceSpec, TrainingSettings
+from derivbench.config.corpora import TrainingSettings
+from derivbench.config.spaces import SpaceSpec
 from derivbench.corpora import reading as corpora
-from derivbench.spaces.training import counting, ppmi
-from derivbench.spaces.training.train import train
-
-CONLLU = """# text = Sie lacht ihn im Haus an
-1 Sie sie PRON PPER _ 2 nsubj _ _
-2 lacht lachen VERB VVFIN _ 0 root _ _
-3-4 im _ _ _ _ _ _ _ _
-3 in in ADP APPR _ 4 case _ _
-4 Haus Haus NOUN NN _ 2 obl _ _
-5 an an ADP PTKVZ _ 2 compound:prt _ _
-
-1 Hör aufhören VERB VVIMP _ 0 root _ _
-2 auf auf ADP PTKVZ _ 1 compound:prt _ _
-""".replace(" ", "\t")
-VERTICAL = '<s id="1">\nHäuser\tNN\tHaus\nxyz\tNE\t<unknown>\n</s>\n<s>\ngeht\tVVFIN\tgehen\n</s>'
+from derivbench.spaces.training import counting, ppmi, svd
+from derivbench.spaces.training.train import counts_file, train
 
 
 def spec_of(path, **settings):
     return SpaceSpec.parse({"language": "de", "corpus": path} | settings)
-
-
-def sentences(tmp_path, name, content, **settings):
-    path = tmp_path / name
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    lines = "".join(corpora.blocks(path, spec_of(path, **settings))).split("\n")
-    return [" ".join(line.split()) for line in lines if line.strip()]
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "settings", "expected"),
-    [
-        ("c.txt", "„Ho\u0308r's, A-Held!“ - हिन्दी\r\nJa.", {},
-         ["Hör's A-Held हिन्दी", "Ja"]),
-        ("c.txt", "Ja , so.\n", {"tokenize": False, "lowercase": True}, ["ja , so."]),
-        ("c.txt.gz", gzip.compress("süß".encode("latin-1")), {"encoding": "latin-1"}, ["süß"]),
-        ("deu-sentences.txt", "1\tEs regnet.\n2\t3 Tage.\n", {}, ["Es regnet", "3 Tage"]),
-        ("c.conllu", CONLLU, {}, ["sie anlachen in Haus", "aufhören"]),
-        ("c.conllu", CONLLU, {"tokens": "word"}, ["Sie anlacht in Haus", "aufhör"]),
-        ("c.conllu", CONLLU, {"language": "en"}, ["sie lachen in Haus an", "aufhören auf"]),
-        ("c.conllu", CONLLU, {"tokens": "lemma_POS", "lowercase": True},
-         ["sie_PRON anlachen_VERB in_ADP haus_NOUN", "aufhören_VERB"]),
-        ("c.vert", VERTICAL, {"tokens": "lemma_POS"}, ["Haus_NN xyz_NE", "gehen_VVFIN"]),
-        ("c.txt", "a\nb\n\nc\n", {"corpus_format": "vertical"}, ["a b", "c"]),
-    ],
-)  # fmt: skip
-def test_corpus_formats(tmp_path, name, content, settings, expected):
-    assert sentences(tmp_path, name, content, **settings) == expected
-
-
-def test_a_leipzig_archive(tmp_path):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name in ("deu/deu-words.txt", "deu/deu-sentences.txt"):
-            entry = tarfile.TarInfo(name)
-            entry.size = 6
-            archive.addfile(entry, io.BytesIO(b"1\tJa.\n" if "sentences" in name else b"1\tno\t3"))
-    assert sentences(tmp_path, "deu_news_2020_10K.tar.gz", packed.getvalue()) == ["Ja"]
-
-
-def test_one_endless_line_is_cut_between_words(tmp_path, monkeypatch):
-    monkeypatch.setattr(corpora, "BLOCK", 50)
-    monkeypatch.setattr(limits, "LINE_BYTES", 21)
-    lines = sentences(tmp_path, "text8", "alpha beta " * 100)
-    assert len(lines) > 10 and " ".join(lines).split() == ["alpha", "beta"] * 100
-
-
-def test_a_wrong_encoding_is_named(tmp_path):
-    with pytest.raises(InputError, match="set `encoding`"):
-        sentences(tmp_path, "c.txt", "süß ".encode("latin-1"))
 
 
 # Words that agree in their first eight or sixteen bytes, or differ only by a zero byte.
@@ -103,11 +38,10 @@ def test_counts_match_a_plain_loop(monkeypatch, lines, window, space, ending):
     settings = TrainingSettings(window=window, min_count=3, contexts=4)
     words, counts = counting.count(lambda: blocks, settings, 2)
     frequency = Counter(word for line in lines for word in line)
-    assert words == sorted(
-        (w for w in frequency if frequency[w] >= 3), key=lambda w: (-frequency[w], w)
-    )
+    frequent = sorted((w for w in frequency if frequency[w] >= 3), key=lambda w: (-frequency[w], w))
+    assert list(words.items()) == [(word, frequency[word]) for word in frequent]
     expected = np.zeros((len(words), len(words)))
-    for line in ([words.index(word) for word in line if word in words] for line in lines):
+    for line in ([frequent.index(word) for word in line if word in words] for line in lines):
         for i, j in np.ndindex(len(line), len(line)):
             expected[line[i], line[j]] += 0 < abs(i - j) <= window
     np.testing.assert_array_equal(counts.toarray(), expected[:, :4])
@@ -138,7 +72,7 @@ def test_ppmi_svd_matches_the_dense_formula(topics):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"model": "word2vec"}, {"architecture": "cbow"}, {"model": "fasttext"}, {"model": "ppmi-svd"}],
+    [{"shuffle": True}, {"architecture": "cbow"}, {"model": "fasttext"}, {"model": "ppmi-svd"}],
 )
 def test_trainers_learn_topics_and_repeat_under_a_seed(topics, tmp_path, settings):
     spec = spec_of(topics, dimensions=4, subsample=0, repeatable=True, **settings)
@@ -147,6 +81,9 @@ def test_trainers_learn_topics_and_repeat_under_a_seed(topics, tmp_path, setting
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     vectors = KeyedVectors.load_word2vec_format(tmp_path / "a", binary=True)
     assert all(vectors.most_similar(word)[0][0][0] == word[0] for word in vectors.index_to_key)
+    frequency = Counter(gzip.decompress(topics.read_bytes()).decode().split())
+    counts = [f"{word}\t{frequency[word]}" for word in vectors.index_to_key]
+    assert counts_file(tmp_path / "a").read_text().splitlines() == counts
 
 
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
@@ -160,3 +97,29 @@ def test_word2vec_is_gensims_own(topics, tmp_path, architecture):
     theirs = Word2Vec(corpus_file=str(tmp_path / "plain"), vector_size=40, **settings).wv
     ours = KeyedVectors.load_word2vec_format(tmp_path / "ours", binary=True)
     np.testing.assert_allclose(ours[theirs.index_to_key], theirs.vectors, atol=1e-3)
+
+
+def test_the_end_of_a_very_long_line_is_trained_on(tmp_path):
+    filler = [f"w{n % 50}" for n in range(12_000)]
+    (tmp_path / "c.txt").write_text(" ".join([*filler, *"xyz" * 300, *filler]))
+    spec = spec_of(tmp_path / "c.txt", dimensions=8, subsample=0, repeatable=True)
+    train(tmp_path / "c.txt", spec, tmp_path / "v.bin", 1)
+    vectors = KeyedVectors.load_word2vec_format(tmp_path / "v.bin", binary=True)
+    assert np.linalg.norm(vectors["x"]) > 1  # an untrained vector is shorter than 0.36
+    assert vectors.most_similar("x")[0][0] in "yz"
+
+
+@pytest.mark.parametrize("rank_of_matrix", [None, 7])
+def test_the_sparse_svd_matches_the_dense_one_on_any_threads(rank_of_matrix):
+    random = np.random.default_rng(0)
+    dense = random_array((900, 800), density=0.05, rng=random).toarray()
+    dense /= np.arange(1, 801) ** 0.3
+    if rank_of_matrix:
+        dense = dense[random.integers(rank_of_matrix, size=900)]
+    matrix = csr_array(dense.astype(np.float32))
+    ours, values = svd.leading(matrix, 20, seed=0, threads=1)
+    left, expected, _ = np.linalg.svd(dense, full_matrices=False)
+    theirs = left[:, :20] * expected[:20]
+    np.testing.assert_allclose(values, expected[:20], atol=2e-3 * expected[0])
+    np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=5e-3)
+    np.testing.assert_array_equal(svd.leading(matrix, 20, seed=0, threads=3)[0], ours)
