@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from derivbench.api.loading import load_space
     from derivbench.api.predicting import predict
     from derivbench.config.errors import InputError
+    from derivbench.results.compare import compare
     from derivbench.search.neighbors import nearest_neighbors
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "evaluate", "load_space", "nearest_neighbors", "predict"]
+__all__ = ["InputError", "compare", "evaluate", "load_space", "nearest_neighbors", "predict"]
 
 _HOMES = {
     "InputError": "config.errors",
+    "compare": "results.compare",
     "evaluate": "api.evaluating",
     "load_space": "api.loading",
     "nearest_neighbors": "search.neighbors",

@@ -6,7 +6,7 @@ import os
 import sys
 
 from derivbench import __version__
-from derivbench.cli import clean, evaluate, listing, predict, refetch
+from derivbench.cli import clean, compare, evaluate, listing, predict, refetch
 from derivbench.config.errors import InputError, explained
 
 
@@ -39,7 +39,7 @@ def _dispatch(arguments: list[str]) -> int | None:
     commands.add_parser(
         "run", help="run the workflow in this folder; takes --verbose and Snakemake's arguments"
     )
-    for module in (evaluate, predict, listing, clean, refetch):
+    for module in (evaluate, compare, predict, listing, clean, refetch):
         module.add_to(commands)
     options = parser.parse_args(predict.with_pattern_joined(arguments))
     return options.run(options)

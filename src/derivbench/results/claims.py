@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from derivbench.evaluation import intervals, permutation
+from derivbench.evaluation import frequency, intervals, permutation
 from derivbench.evaluation.metrics import Metric
 from derivbench.evaluation.weighted import Scores
 from derivbench.results.outcome import Outcome
@@ -18,7 +18,9 @@ RESTRICTING = "Restricting the training space helps"
 SCALING = "Local scaling helps"
 HARDER = "Particle verbs are harder than the other German patterns"
 AGAINST_LONGER = "Restricting the training space helps against a tuned length of the offset"
+HARDER_MATCHED = "Particle verbs are harder at equal frequency"
 VERDICTS = {1: "holds", 0: "not significant", -1: "reversed"}
+FEWEST_MATCHED = 20
 
 Claim = dict[str, Any]
 
@@ -39,6 +41,7 @@ def judge(tabulation: Tabulation) -> list[Claim]:
         *_paired(SCALING, REFERENCE, restricted, tabulation),
         *_particle_verbs(HARDER, _all_pairs, tabulation),
         *_paired(AGAINST_LONGER, restricted, ("scaledadd", "none"), tabulation),
+        *_particle_verbs(HARDER_MATCHED, _matched_pairs, tabulation),
     ]
 
 
@@ -98,7 +101,10 @@ def _particle_verbs(
     corrected = permutation.holm(np.array([p for _, _, p in tests]))
     for record, (score, verb_score, _), p in zip(records, tests, corrected, strict=True):
         record |= _verdict(score, verb_score, p, run.metric)
-    return records or [_untested(claim, basis, "pv and a second German dataset")]
+    needs = "pv and a second German dataset"
+    if claim == HARDER_MATCHED:
+        needs += ", in a space whose frequencies are known"
+    return records or [_untested(claim, basis, needs)]
 
 
 def _verbs_and_others(outcomes: list[Outcome]) -> Iterator[tuple[Outcome, Outcome]]:
@@ -125,6 +131,25 @@ def _all_pairs(verbs: Outcome, others: Outcome) -> Contrast | None:
             f"{verbs.experiment.dataset} has too, so its score is not the one in the main table."
         )
     return Contrast(np.arange(len(verbs.tested)), remaining, verbs.metric, note)
+
+
+def _matched_pairs(verbs: Outcome, others: Outcome) -> Contrast | None:
+    """Means are over pairs here, since weighting the patterns would undo the matching."""
+    frequencies = frequency.of(verbs.space)
+    unmatched = _all_pairs(verbs, others)
+    if frequencies is None or unmatched is None:
+        return None
+    verb_rows = np.column_stack([verbs.base_rows, verbs.answer_rows])
+    other_rows = np.column_stack([others.base_rows, others.answer_rows])[unmatched.others]
+    chosen_verbs, chosen_others = frequency.matched(frequencies, verb_rows, other_rows, verbs.seed)
+    if len(chosen_verbs) < FEWEST_MATCHED:
+        return None
+    note = (
+        f"Means over {len(chosen_verbs):,} pairs on each side, matched in the frequency of the "
+        "base and of the answer."
+    )
+    metric = Metric(f"micro_{verbs.metric.measure}")
+    return Contrast(chosen_verbs, unmatched.others[chosen_others], metric, note)
 
 
 def _resampled(

@@ -3,6 +3,7 @@
 import json
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -34,6 +35,13 @@ class Results:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         return _read(self.folder / "predictions.parquet")
+
+    def predictions_of(self, dataset: str, space: str, columns: list[str]) -> pd.DataFrame:
+        """Some columns for one experiment, without reading the rest of a large file."""
+        if "predictions" in vars(self):
+            return self.predictions.query("dataset == @dataset and space == @space")[columns]
+        chosen = [("dataset", "==", dataset), ("space", "==", space)]
+        return _read(self.folder / "predictions.parquet", columns=columns, filters=chosen)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -96,8 +104,8 @@ def _first_column(file: Path) -> str | None:
     return None
 
 
-def _read(file: Path) -> pd.DataFrame:
+def _read(file: Path, **selection: Any) -> pd.DataFrame:
     try:
-        return read_tsv(file) if file.suffix == ".tsv" else pd.read_parquet(file)
+        return read_tsv(file) if file.suffix == ".tsv" else pd.read_parquet(file, **selection)
     except (OSError, ValueError) as error:
         raise InputError(f"{file} cannot be read ({error}); run it again") from None

@@ -22,7 +22,7 @@ class Files(NamedTuple):
     space: Path
     pairs: Path
     ranks: Sequence[Path]
-    controls: Path | None = None
+    letters: Path | None = None  # the ranks in the letters control
 
 
 @dataclass

@@ -6,6 +6,7 @@ import pandas as pd
 from derivbench.evaluation import intervals
 from derivbench.evaluation.weighted import Groups, Scores
 from derivbench.results.outcome import Outcome
+from derivbench.results.run import KEYS
 
 
 def overall(outcome: Outcome) -> pd.DataFrame:
@@ -36,6 +37,8 @@ def by_group(outcome: Outcome, groups: np.ndarray, labels: pd.DataFrame) -> pd.D
     `groups` gives each tested pair's row of `labels`, or -1 to leave it out.
     """
     kept = groups >= 0
+    if not kept.any():
+        return no_groups(outcome, list(labels))
     ranks, groups, families = outcome.ranks[:, kept], groups[kept], outcome.families[kept]
     cutoffs, measures = outcome.metric.cutoffs, outcome.metric.measures
     present, sizes = np.unique(groups, return_counts=True)
@@ -43,12 +46,17 @@ def by_group(outcome: Outcome, groups: np.ndarray, labels: pd.DataFrame) -> pd.D
     labelled = labels.take(np.repeat(present, each)).reset_index(drop=True)
     frame = pd.concat([outcome.keys(len(present)), labelled], axis=1)
     frame["pairs"] = np.repeat(sizes, each)
-    if frame.empty:
-        return frame.reindex(columns=[*frame.columns, *measures, *_ends(measures)])
     frame[measures] = Groups(ranks, groups, families, cutoffs)().reshape(len(frame), -1)
     ends = intervals.of_groups(ranks, groups, families, cutoffs, outcome.seed)
     frame[_ends(measures)] = ends.reshape(len(frame), -1)
     return frame
+
+
+def no_groups(outcome: Outcome, labels: list[str]) -> pd.DataFrame:
+    """The columns of `by_group`, without a row."""
+    measures = outcome.metric.measures
+    names = pd.DataFrame(columns=[*KEYS, *labels], dtype="str")
+    return names.reindex(columns=[*names, "pairs", *measures, *_ends(measures)])
 
 
 def _ends(names: list[str]) -> list[str]:

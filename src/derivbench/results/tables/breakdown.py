@@ -1,6 +1,5 @@
 """How do the scores differ by a column of the user's pair list?"""
 
-import numpy as np
 import pandas as pd
 
 from derivbench.datasets.reading import column
@@ -24,8 +23,7 @@ def breakdown_to_read(tabulation: Tabulation) -> Grid:
 
 def _rows(outcome: Outcome) -> pd.DataFrame:
     if not outcome.experiment.breakdown:
-        no_group = np.full(len(outcome.tested), -1)
-        return scores.by_group(outcome, no_group, pd.DataFrame(columns=LABELS, dtype="str"))
+        return scores.no_groups(outcome, LABELS)
     parts = []
     for wanted in outcome.experiment.breakdown:
         name = column(outcome.tested, wanted)

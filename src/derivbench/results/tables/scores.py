@@ -17,7 +17,8 @@ def all_scores(tabulation: Tabulation) -> pd.DataFrame:
 @table("tables/main.md", "tables/main.tex")
 def main(tabulation: Tabulation) -> Grid:
     frame = tabulation.table("tables/scores.tsv")
-    return grids.main(frame, tabulation.verdicts, tabulation.run)
+    controls = tabulation.table("tables/controls.tsv")
+    return grids.main(frame, tabulation.verdicts, tabulation.run, controls)
 
 
 @table("tables/all.md")
