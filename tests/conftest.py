@@ -61,3 +61,18 @@ def server():
     yield served
     served.shutdown()
     served.server_close()
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """One entry for each time that gensim trains in this process."""
+    from gensim.models import Word2Vec
+
+    calls, train = [], Word2Vec.train
+
+    def counted(model, *arguments, **options):
+        calls.append(model)
+        return train(model, *arguments, **options)
+
+    monkeypatch.setattr(Word2Vec, "train", counted)
+    return calls

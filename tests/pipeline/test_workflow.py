@@ -8,14 +8,12 @@ import zipfile
 
 import pandas as pd
 import pytest
-import yaml
+from projects import RUN, edit, planned
 
 import derivbench
 import reference
 import toy as toys
 from toy import REPOSITORY, call, project
-
-RUN = ("derivbench", "run", "--cores", "8")
 
 
 def assert_right_numbers(results, toy):
@@ -33,21 +31,6 @@ def assert_right_numbers(results, toy):
         assert [float(n) for n in re.findall(r"[-+]?\d+\.\d", line)] == pytest.approx(
             [plain, scaled - plain], abs=0.051
         )
-
-
-def planned(folder, *arguments):
-    """The rules that would run, with their numbers of jobs."""
-    output = call(folder, *RUN, "--dry-run", *arguments)
-    counts = dict(re.findall(r"^(?!publish_)([a-z_]+) +(\d+)$", output, re.M))
-    return {
-        rule: int(n) for rule, n in counts.items() if rule not in ("all", "total", "write_report")
-    }
-
-
-def edit(folder, section, **changes):
-    config = yaml.safe_load((folder / "config.yaml").read_text())
-    config[section] = config.get(section, {}) | changes
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
 
 
 def test_bare_snakemake_in_a_checkout(tmp_path, toy):

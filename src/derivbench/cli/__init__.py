@@ -37,7 +37,7 @@ def _dispatch(arguments: list[str]) -> int | None:
     parser.add_argument("--version", action="version", version=f"derivbench {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     commands.add_parser(
-        "run", help="run the workflow in this folder; takes --verbose and Snakemake's arguments"
+        "run", help="run the workflow here; takes --verbose and Snakemake's arguments"
     )
     for module in (evaluate, compare, predict, listing, clean, refetch):
         module.add_to(commands)

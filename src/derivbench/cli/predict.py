@@ -14,6 +14,7 @@ def add_to(commands: Any) -> None:
     add = parser.add_argument
     add("words", nargs="*", metavar="WORD", help="the base words")
     add("--file", type=Path, help="more base words, one per line")
+    add("--encoding", metavar="NAME", help="that of --file; default: UTF-8, or as Excel saves it")
     add("--pattern", required=True, help="such as an- or -ly")
     add("--dataset", required=True, metavar="NAME", help="the pairs to learn from")
     add("--space", metavar="NAME", help="default: the first selected one of the language")
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
     from derivbench.api.predicting import predict
     from derivbench.io.text import read_words
 
-    words = options.words + (read_words(options.file) if options.file else [])
+    words = options.words + (read_words(options.file, options.encoding) if options.file else [])
     if not words:
         raise InputError("give a word, or a file of words with --file")
     records = predict(

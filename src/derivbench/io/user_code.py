@@ -100,13 +100,12 @@ def _with_imports(source: Path, package: str | None) -> set[Path]:
 
 
 def _unload(sources: set[Path]) -> None:
-    """Forget these files, and the modules of other projects that have the same names."""
-    names = {file.name for file in sources} - {"__init__.py"}
+    """Forget these files, and all else that came from users' folders: names may recur there."""
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
         if file and name != "__main__":
             file = Path(os.path.abspath(file))
-            if file in sources or (file.name in names and str(file.parent) in _FOLDERS):
+            if file in sources or str(file.parent) in _FOLDERS:
                 del sys.modules[name]
     for file in sources:  # cached bytecode would hide an edit within the same second
         if not _is_library(file):
@@ -158,7 +157,7 @@ def _is_library(file: Path) -> bool:
 
 
 def _is_data(file: Path) -> bool:
-    hidden = file.name.startswith(".") or ".cache" in file.parts or file.suffix == ".pyc"
+    hidden = file.name.startswith(".") or ".cache" in file.parts
     return file.is_file() and not hidden and not _is_library(file)
 
 
@@ -174,14 +173,19 @@ def _watching_reads() -> Iterator[set[Path]]:
         sys.addaudithook(_note_read)
         _listening = True
     _reads.append(set())
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         yield _reads[-1]
     finally:
         _reads.pop()
+        sys.dont_write_bytecode = before
 
 
 def _note_read(event: str, arguments: tuple[Any, ...]) -> None:
     if _reads and event == "open":
         path, _, flags = arguments
         if not isinstance(path, int) and flags & os.O_ACCMODE == os.O_RDONLY:
-            _reads[-1].add(Path(os.path.abspath(os.fsdecode(path))))
+            file = Path(os.path.abspath(os.fsdecode(path)))
+            if file.parent.name == "__pycache__":  # bytecode stands for its source
+                file = file.parents[1] / f"{file.name.partition('.')[0]}.py"
+            _reads[-1].add(file)
