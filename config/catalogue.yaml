@@ -3,22 +3,24 @@ spaces:
   de_core_news_lg:
     language: de
     note: fastText, so these vectors carry some spelling
+    frequency_order: true
     cite: "Explosion, spaCy model de_core_news_lg 3.8.0; its vectors are CC0."
     vectors:
-      sources:
-        - {huggingface: spacy/de_core_news_lg, folder: vocab}
-        - {conda: spacy-model-de_core_news_lg, version: 3.8.0, folder: vocab}
+      conda: spacy-model-de_core_news_lg
+      version: 3.8.0
+      folder: vocab
       files:
         key2row: 6363ec7229ccb6a9f7fb5703316f39b80458245c8ade70208a353066a61bee25
         strings.json: fdc2beecd7751f3ca9734dec05a1dbc4f48192861d095b0245a60fd8c7e5d5f1
         vectors: b02fcd2a73789f79b64fab0f1df5635d4560ec229971d3d343789675c53d6b69
   en_core_web_lg:
     language: en
+    note: GloVe, with case folded onto shared rows
     cite: "Explosion, spaCy model en_core_web_lg 3.8.0; its vectors are CC0."
     vectors:
-      sources:
-        - {huggingface: spacy/en_core_web_lg, folder: vocab}
-        - {conda: spacy-model-en_core_web_lg, version: 3.8.0, folder: vocab}
+      conda: spacy-model-en_core_web_lg
+      version: 3.8.0
+      folder: vocab
       files:
         key2row: c8163b927a234a675074bb38ce62c17a57182998dc83fb9275d35500559a582a
         strings.json: efd814b36290d2513b683c924571d9e3b25bf6c60bb89c13cb8c3436d2cb6cfa
@@ -27,6 +29,7 @@ spaces:
   # These addresses are from the makers' documentation, which gives no checksums.
   glove-840b: # 2.2 million words, a 2 GB download
     language: en
+    frequency_order: true
     cite: GloVe vectors from Common Crawl (Stanford NLP); public domain (PDDL).
     vectors:
       sources:
@@ -42,6 +45,7 @@ spaces:
   fasttext-cc-en:
     language: en
     note: fastText, so these vectors carry some spelling
+    frequency_order: true
     cite: fastText word vectors for 157 languages (Grave et al. 2018); CC BY-SA 3.0.
     vectors: https://dl.fbaipublicfiles.com/fasttext/vectors-crawl/cc.en.300.bin.gz
 

@@ -294,7 +294,8 @@ R_ROWS = [["Haus", 0.5, -1.25, 2], ['sagt "ja"', 1, 0.125, -3], ["a, b; c", 0.25
         '"","word","X1","X2","X3"\n"1","Haus",0.5,-1.25,2\n"2","sagt ""ja""",1,0.125,-3\n'
         '"3","a, b; c",0.25,1,1e-05\n"4","gap",1,NA,1\n',
         '"";"V1";"V2";"V3"\n"Haus";0,5;-1,25;2\n"sagt ""ja""";1;0,125;-3\n"a, b; c";0,25;1;1e-05\n',
-        'word,count,a,b,c\nHaus,90,0.5,-1.25,2\nsagt "ja",80,1,0.125,-3\n"a, b; c",7,0.25,1,1e-05\n',
+        'word,count,a,b,c\nHaus,90,0.5,-1.25,2\nsagt "ja",80,1,0.125,-3\n'
+        '"a, b; c",7,0.25,1,1e-05\n',
     ],
 )
 def test_tables_as_r_writes_them(tmp_path, content):

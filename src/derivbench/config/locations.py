@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from derivbench.config.errors import InputError, without_secrets
 from derivbench.config.settings import Settings
@@ -24,6 +24,12 @@ class Source(Settings):
     version: str | None = Field(None, description="The revision or the package's version.")
     folder: str = Field("", description="The folder inside the repository or package.")
 
+    @classmethod
+    def expand(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(given.get("url"), str):
+            given["url"] = _with_escaped_password(given["url"])
+        return given
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
@@ -39,23 +45,39 @@ class Source(Settings):
         return f"{kind} {without_secrets(getattr(self, kind))}"
 
 
+def _with_shorthand(schema: dict[str, Any]) -> None:
+    """What `Download.expand` accepts, so that an editor does not flag it."""
+    schema["properties"] |= Source.model_json_schema()["properties"]
+    schema["properties"] |= {"file": {"type": "string"}, "sha256": {"type": "string"}}
+    del schema["required"]
+
+
 class Download(Settings):
     """Files to fetch. One source may stand inline, and one file as `file` and `sha256`."""
 
+    model_config = ConfigDict(json_schema_extra=_with_shorthand)
+
     sources: list[Source] = Field(min_length=1, description="Tried in order.")
     files: dict[str, str | None] = Field(
-        min_length=1, description="Each name with its SHA-256 (or null), smallest first."
+        {},
+        description="Each name with its SHA-256 (or null), smallest first. By default the one in "
+        "the address, or a source's only file, or its spaCy vectors.",
     )
 
     @classmethod
     def expand(cls, given: dict[str, Any]) -> dict[str, Any]:
         if inline := {key: given.pop(key) for key in Source.model_fields if key in given}:
+            if "sources" in given:
+                raise InputError(f"put `{next(iter(inline))}` into an entry of `sources`")
             given["sources"] = [inline]
-        if "files" not in given:
-            sources = [s for s in given.get("sources") or [] if isinstance(s, dict)]
-            places = [urlsplit(str(s.get("url") or s.get("path") or "")).path for s in sources]
-            named = next((unquote(place.rpartition("/")[2]) for place in places if place), "")
-            given["files"] = {given.pop("file", named): given.pop("sha256", None)}
+        if isinstance(given.get("files"), list):
+            given["files"] = dict.fromkeys(map(str, given["files"]))
+        if not given.get("files"):
+            name = given.pop("file", None) or _named_by(given.get("sources"))
+            sha256 = given.pop("sha256", None)
+            if sha256 and not name:
+                raise InputError("set `file` to the name of the file that `sha256` is of")
+            given["files"] = {str(name): sha256} if name else {}
         return given
 
     @model_validator(mode="after")
@@ -66,6 +88,26 @@ class Download(Settings):
             if digest is not None and not re.fullmatch("[0-9a-fA-F]{64}", digest):
                 raise InputError(f"the SHA-256 of {name} must be 64 hexadecimal digits")
         return self
+
+
+def _with_escaped_password(url: str) -> str:
+    """People type it as it is, and a slash, a blank or a # in it would hide where it ends."""
+    match = re.fullmatch(r"(\w+://[^/:\[]*:)(?!\d+[/?])(.*?)(@[^@/]*(?:/.*)?)", url)
+    return f"{match[1]}{quote(match[2], safe='%')}{match[3]}" if match else url
+
+
+def _named_by(sources: Any) -> str:
+    """The file's name, if some source's address or path ends in one."""
+    for source in sources if isinstance(sources, list) else []:
+        if isinstance(source, dict) and source.get("url"):
+            address = without_secrets(_with_escaped_password(str(source["url"]))).partition("#")[0]
+            if name := unquote(address.partition("//")[2].partition("/")[2].rpartition("/")[2]):
+                return name
+        elif isinstance(source, dict) and source.get("path"):
+            path = Path(os.path.expanduser(str(source["path"])))
+            if path.is_file() or (path.suffix and not path.is_dir()):
+                return path.name
+    return ""
 
 
 def is_url(text: str) -> bool:
@@ -85,7 +127,10 @@ def presentable(value: Any) -> Any:
 
 def _from_shorthand(value: Any) -> Any:
     if isinstance(value, str | Path):
-        return {"url": value} if is_url(str(value)) else os.path.expanduser(value)
+        is_address = re.match(r"\w+://", str(value))
+        return {"url": value} if is_address else os.path.expanduser(value)
+    if isinstance(value, dict) and list(value) == ["path"] and os.path.isdir(str(value["path"])):
+        return value["path"]
     return value
 
 

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from derivbench.config.errors import InputError, unknown
+from derivbench.config.errors import InputError, unknown, without_secrets
 
 
 def plain_name(name: str) -> str:
@@ -82,7 +82,8 @@ class Settings(BaseModel):
         elif error["type"] in ("missing", "value_error"):
             reason = str(context.get("error", "this key is required"))
         else:
-            reason = f"{error['msg'].split(' or instance of')[0]}, not {error['input']!r:.80}"
+            shown = without_secrets(repr(error["input"]))[:80]
+            reason = f"{error['msg'].split(' or instance of')[0]}, not {shown}"
         raise InputError(f"{place}: {reason}" if place else reason)
 
     def refuse(self, keys: Iterable[str], source: object, kind: str) -> None:

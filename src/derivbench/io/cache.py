@@ -25,9 +25,8 @@ def fetch(wanted: str | Download, again: bool = False) -> Path:
         _fill(draft / "files", wanted, damaged)
 
     store.make(folder, fill, again=again)
-    return (
-        folder / "files" / next(iter(wanted.files)) if len(wanted.files) == 1 else folder / "files"
-    )
+    files = list((folder / "files").iterdir())
+    return files[0] if len(files) == 1 else folder / "files"
 
 
 def folder_of(wanted: Download) -> Path:
@@ -36,7 +35,7 @@ def folder_of(wanted: Download) -> Path:
     Only a remote file without a checksum is known by its address.
     """
     identity: list[object] = [sorted(wanted.files.items())]
-    if not all(wanted.files.values()):
+    if not wanted.files or not all(wanted.files.values()):
         identity.append(wanted.model_dump_json(exclude_defaults=True))
         identity += [checksums.of_path(file) for file in _local_files(wanted)]
     return home.cache_root() / "downloads" / fingerprint.of_text(*identity)
@@ -48,6 +47,7 @@ def _local_files(wanted: Download) -> list[Path]:
         if source.path:
             place = Path(source.path).expanduser()
             inside = [place / source.folder / name for name in wanted.files]
+            inside = inside or sorted((place / source.folder).rglob("*"))
             files += inside if place.is_dir() else [place]
     return [file for file in files if file.is_file()]
 
@@ -56,31 +56,33 @@ def _fill(draft: Path, wanted: Download, damaged: Path | None) -> None:
     from derivbench.io.http import UnavailableError
     from derivbench.io.sources import deliver
 
-    missing = [name for name, digest in wanted.files.items() if not _mirrored(draft / name, digest)]
+    missing = {name: sha for name, sha in wanted.files.items() if not _mirrored(draft / name, sha)}
+    if wanted.files and not missing:
+        return
+    names = ", ".join(missing) or "the files"
     failures = []
     for source in wanted.sources:
-        if not missing:
-            break
-        progress.say(f"Fetching {', '.join(missing)} from {source}")
+        progress.say(f"Fetching {names} from {source}")
         with tempfile.TemporaryDirectory(dir=draft.parent) as side:
+            delivered = []
             try:
                 for file in deliver(source, missing, Path(side)):
-                    digest = wanted.files[file.name]
-                    if digest and fingerprint.of_file(file) != digest.lower():
+                    sha256 = missing.get(file.name)
+                    if sha256 and fingerprint.of_file(file) != sha256.lower():
                         raise UnavailableError(f"{file.name} has the wrong SHA-256")
+                    delivered.append(file)
             except UnavailableError as error:
                 failures.append(f"{source}: {error}")
                 progress.say(f"  {error}")
                 continue
-            for name in missing:
-                Path(side, name).rename(draft / name)
-            missing = []
-    if missing:
-        cause = f"the cached copy in {damaged} is damaged, and " if damaged else ""
-        raise InputError(
-            f"{cause}no source delivered {', '.join(missing)} ({'; '.join(failures)}). Run again, "
-            "or point DERIVBENCH_MIRROR to a folder with the pinned files"
-        )
+            for file in delivered:
+                file.rename(draft / file.name)
+            return
+    cause = f"the cached copy in {damaged} is damaged, and " if damaged else ""
+    raise InputError(
+        f"{cause}no source delivered {names} ({'; '.join(failures)}). Run again, or point "
+        "DERIVBENCH_MIRROR to a folder with the pinned files"
+    )
 
 
 def _mirrored(target: Path, digest: str | None) -> bool:
