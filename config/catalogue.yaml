@@ -112,3 +112,87 @@ datasets:
       sha256: 21a5fb2432e14fd995cc3ce1b44fef0f975c25c2e8368232df006395cf97033c
     format: morphynet
     largest: 30
+  morphynet-ca:
+    like: morphynet-de
+    language: ca
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/cat/cat.derivational.v1.tsv
+      sha256: 0e6684d077249ce846a8dea67fb3fa5fca70dcdbf9bd0464c6bd654e392f6465
+  morphynet-cs:
+    like: morphynet-de
+    language: cs
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/ces/ces.derivational.v1.tsv
+      sha256: c0bc0cdcfaedf347307accaba00e4994463589a69ea7b3c561408e04fe3feef1
+  morphynet-en:
+    like: morphynet-de
+    language: en
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/eng/eng.derivational.v1.tsv
+      sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+  morphynet-es:
+    like: morphynet-de
+    language: es
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/spa/spa.derivational.v1.tsv
+      sha256: 1f1d98ec6ffa7ba1ef55dcae1db3d98931f749db5390c810887c71f80a20d519
+  morphynet-fi:
+    like: morphynet-de
+    language: fi
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/fin/fin.derivational.v1.tsv
+      sha256: 77e4a244952e9b42b466d50919a2ccbb1e6dbc3c49acddec22b8dcd8e29b1df8
+  morphynet-fr:
+    like: morphynet-de
+    language: fr
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/fra/fra.derivational.v1.tsv
+      sha256: eaf40688e3175f21d05ee89fe3669d6f3b224e6a99b43260e24e0e1744563447
+  morphynet-hbs:
+    like: morphynet-de
+    language: hbs
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/hbs/hbs.derivational.v1.tsv
+      sha256: 0d2377f05510291bb34040c7d2ce6e4d74cd304f8acad5f4ff32a3f7c1da2d55
+  morphynet-hu:
+    like: morphynet-de
+    language: hu
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/hun/hun.derivational.v1.tsv
+      sha256: f384851548867484c94988f499a7645189d93d030993cc6cf06e53ee70975791
+  morphynet-it:
+    like: morphynet-de
+    language: it
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/ita/ita.derivational.v1.tsv
+      sha256: b0988c57afdaef185bf6d9e557f994d9c960b634eb6cf9f5040c1de02f66ed99
+  morphynet-mn:
+    like: morphynet-de
+    language: mn
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/mon/mon.derivational.v1.tsv
+      sha256: baa8dae98ee6aa89c7833a52b7a84e5527dc73109e435f99578f023d06e7e446
+  morphynet-pl:
+    like: morphynet-de
+    language: pl
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/pol/pol.derivational.v1.tsv
+      sha256: 98e38d08941449f4dbc0a24ab83f40236b5a442fb48f495179f8075da55890a2
+  morphynet-pt:
+    like: morphynet-de
+    language: pt
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/por/por.derivational.v1.tsv
+      sha256: 2c9a92f63e23de9d7390cc2a43611ca041db31fef121a50e4af0344d1aa55c52
+  morphynet-ru:
+    like: morphynet-de
+    language: ru
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/rus/rus.derivational.v1.tsv
+      sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+  morphynet-sv:
+    like: morphynet-de
+    language: sv
+    pairs:
+      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/swe/swe.derivational.v1.tsv
+      sha256: 630bf9cca44096ab0d331c6a50d577cb575ce804852cebd150ec65aaad4edfb7
