@@ -124,12 +124,10 @@ datasets:
     pairs:
       url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/ces/ces.derivational.v1.tsv
       sha256: c0bc0cdcfaedf347307accaba00e4994463589a69ea7b3c561408e04fe3feef1
-  morphynet-en:
+  morphynet-en: # we have not seen this file at this commit, so it has no checksum
     like: morphynet-de
     language: en
-    pairs:
-      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/eng/eng.derivational.v1.tsv
-      sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+    pairs: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/eng/eng.derivational.v1.tsv
   morphynet-es:
     like: morphynet-de
     language: es
@@ -184,12 +182,10 @@ datasets:
     pairs:
       url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/por/por.derivational.v1.tsv
       sha256: 2c9a92f63e23de9d7390cc2a43611ca041db31fef121a50e4af0344d1aa55c52
-  morphynet-ru:
+  morphynet-ru: # no checksum, as for morphynet-en
     like: morphynet-de
     language: ru
-    pairs:
-      url: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/rus/rus.derivational.v1.tsv
-      sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+    pairs: https://raw.githubusercontent.com/kbatsuren/MorphyNet/378144f64df58c78db5245af19d16a511ccecf3a/rus/rus.derivational.v1.tsv
   morphynet-sv:
     like: morphynet-de
     language: sv
