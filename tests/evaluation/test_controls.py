@@ -93,8 +93,6 @@ def test_ranks_among_letters_are_exact_and_over_the_same_candidates(tmp_path):
         cosines = reference.cosines(rows, reference.prediction("avgadd", rows[base], *known))
         expected.append((cosines[groups == 0] >= cosines[answer]).sum())
     assert found["rank"].to_pylist() == expected
-    with pytest.raises(InputError, match="scaledadd needs"):
-        letters.ranks(space, items, [Registry([])["scaledadd"]], 0, 1)
 
 
 def test_a_space_is_marked_by_its_vectors_and_not_by_its_name(tmp_path):
@@ -105,8 +103,23 @@ def test_a_space_is_marked_by_its_vectors_and_not_by_its_name(tmp_path):
     results = evaluate(spaces, PAIRS, "avgadd", "none", out=tmp_path, report=False)
     probes = results.controls.query("control == 'probe'").set_index("space")["score"]
     assert probes["fasttext"] < 0.01 and probes["lemmas"] > 0.5
+    by_letters = results.controls.query("control == 'letters'")
+    assert by_letters["method"].tolist() == ["avgadd"] * 2 and by_letters["score"].min() > 0.95
+    assert results.scores["recall@5"][0] < 0.1
+    assert "| Letters (avgadd) |" in repr(results) and "| Spelling probe " in repr(results)
     assert results.scores["carries_spelling"].tolist() == [False, True]
     for name in ("main", "all", "patterns", "offsets"):
         text = (tmp_path / f"tables/{name}.md").read_text()
         assert "pairs / lemmas §" in text and "§ lemmas carries spelling" in text
         assert "fasttext §" not in text
+
+
+def test_the_methods_of_the_letters_control_can_be_chosen(toy):
+    def controlled(methods):
+        results = evaluate(toy.frame, toy.pairs, "baseline", "none", letters=methods)
+        return results.controls["method"].dropna().tolist()
+
+    assert controlled(["bestadd3", "baseline"]) == ["bestadd3", "baseline"]
+    assert controlled([]) == []
+    with pytest.raises(InputError, match="scaledadd needs a table"):
+        controlled(["scaledadd"])

@@ -24,6 +24,7 @@ rule rank_answers:
         scalings=jobs.setting("scalings"),
         modules=jobs.setting("modules"),
         seed=jobs.setting("seed"),
+        training_pairs=jobs.setting("training_pairs"),
         keyed_on=jobs.setting("keyed_on"),
         label=jobs.note("label"),
     shell:
@@ -32,5 +33,41 @@ rule rank_answers:
         " --predicted {input.predicted:q} --code {input.code:q}"
         " --methods {params.methods:q} --scalings {params.scalings:q}"
         " --modules {params.modules:q} --seed {params.seed:q} --keyed-on {params.keyed_on:q}"
-        " --label {params.label:q}"
+        " --training-pairs {params.training_pairs:q} --label {params.label:q}"
+        " --out {output:q} --threads {threads} --log {log:q}"
+
+
+rule rank_letters:
+    """The control: the same pairs, folds and candidates, with vectors made from letters alone."""
+    input:
+        space=jobs.files("space"),
+        pairs=jobs.files("pairs"),
+        code=jobs.files("code"),
+    output:
+        update(f"{WORK}/rank_letters/{{key}}/done.json"),
+    log:
+        f"{LOGS}/rank_letters/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=lambda wildcards, input, attempt: (
+            500 + rows(input.space) // 400 + int(100 * megabytes(input.pairs))
+        )
+        * attempt,
+        runtime=minutes(
+            15, lambda wildcards, input: rows(input.space) * megabytes(input.pairs) / 10_000
+        ),
+    params:
+        python=python,
+        methods=jobs.setting("methods"),
+        modules=jobs.setting("modules"),
+        seed=jobs.setting("seed"),
+        keyed_on=jobs.setting("keyed_on"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline rank_letters"
+        " --space {input.space:q} --pairs {input.pairs:q} --code {input.code:q}"
+        " --methods {params.methods:q} --modules {params.modules:q} --seed {params.seed:q}"
+        " --keyed-on {params.keyed_on:q} --label {params.label:q}"
         " --out {output:q} --threads {threads} --log {log:q}"

@@ -13,12 +13,27 @@ rule sweep:
         f"{RESULTS}/tables/sweep.tsv",
 
 
+rule curves:
+    """The scores with fewer training pairs."""
+    input:
+        rules.all.input,
+        f"{RESULTS}/tables/learning.tsv",
+
+
+rule repeats:
+    """The scores with other seeds for the folds, and for the training of spaces."""
+    input:
+        rules.all.input,
+        f"{RESULTS}/tables/repeats.tsv",
+
+
 rule tabulate_results:
     """The predictions and all tables."""
     input:
         spaces=jobs.files("spaces"),
         pairs=jobs.files("pairs"),
         ranks=jobs.files("ranks"),
+        letters=jobs.files("letters"),
         hubness=jobs.files("hubness"),
     output:
         update(f"{WORK}/tabulate_results/{{key}}/done.json"),
@@ -37,7 +52,7 @@ rule tabulate_results:
     shell:
         "{params.python} -m derivbench.pipeline tabulate_results"
         " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
-        " --hubness {input.hubness:q}"
+        " --letters {input.letters:q} --hubness {input.hubness:q}"
         " --description {params.description:q} --label {params.label:q}"
         " --out {output:q} --threads {threads} --log {log:q}"
 
@@ -66,6 +81,64 @@ rule tabulate_sweep:
         "{params.python} -m derivbench.pipeline tabulate_sweep"
         " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
         " --description {params.description:q} --label {params.label:q}"
+        " --out {output:q} --log {log:q}"
+
+
+rule tabulate_curves:
+    """The learning curves' table."""
+    input:
+        spaces=jobs.files("spaces"),
+        pairs=jobs.files("pairs"),
+        ranks=jobs.files("ranks"),
+    output:
+        update(f"{WORK}/tabulate_curves/{{key}}/done.json"),
+    log:
+        f"{LOGS}/tabulate_curves/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(700, ranks=5),
+        runtime=sized(10, ranks=0.05),
+    params:
+        python=python,
+        description=jobs.setting("description"),
+        sizes=jobs.setting("sizes"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline tabulate_curves"
+        " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
+        " --description {params.description:q} --sizes {params.sizes:q}"
+        " --label {params.label:q}"
+        " --out {output:q} --log {log:q}"
+
+
+rule tabulate_repeats:
+    """The repeats' scores, and their spread."""
+    input:
+        spaces=jobs.files("spaces"),
+        pairs=jobs.files("pairs"),
+        ranks=jobs.files("ranks"),
+    output:
+        update(f"{WORK}/tabulate_repeats/{{key}}/done.json"),
+    log:
+        f"{LOGS}/tabulate_repeats/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=sized(700, ranks=5),
+        runtime=sized(10, ranks=0.05),
+    params:
+        python=python,
+        description=jobs.setting("description"),
+        seeds=jobs.setting("seeds"),
+        label=jobs.note("label"),
+    shell:
+        "{params.python} -m derivbench.pipeline tabulate_repeats"
+        " --spaces {input.spaces:q} --pairs {input.pairs:q} --ranks {input.ranks:q}"
+        " --description {params.description:q} --seeds {params.seeds:q}"
+        " --label {params.label:q}"
         " --out {output:q} --log {log:q}"
 
 

@@ -26,6 +26,11 @@ def evaluate(
     dataset: Mapping[str, Any] | None = None,
     folds: int = 10,
     seed: int = 0,
+    headline: str = "recall@5",
+    letters: Sequence[str] = ("avgadd",),
+    curves: bool | Sequence[int] = False,
+    repeats: int = 1,
+    trainings: int = 1,
     equal_terms: bool = True,
     modules: Iterable[str | os.PathLike] = (),
     predicted: Mapping[str, Any] | None = None,
@@ -44,6 +49,11 @@ def evaluate(
     out: A folder for the files that the workflow writes. Without it, nothing is kept.
     space, dataset: Settings as in the configuration, such as `{"lowercase": True}`. With several
         spaces, `space` may also map a space's name to settings for it alone.
+    headline: The metric of the tables and tests, such as "recall@20", "mrr" or "micro_mrr".
+    letters: The methods of the control that runs on vectors made from letters alone.
+    curves: Also score with fewer training pairs, in `learning`; True, or the pairs per pattern.
+    repeats: Score with this many seeds of the folds, in `repeats` and `spread`.
+    trainings: Likewise with seeds of training, for a named space that has a `corpus`.
     equal_terms: Narrow several spaces to the words that they share.
     modules: Python files with more methods or scalings.
     predicted: Vectors predicted elsewhere, by the name to score them under.
@@ -64,8 +74,12 @@ def evaluate(
         "scalings": scaling_names,
         "folds": folds,
         "seed": seed,
+        "headline": headline,
         "equal_terms": equal_terms,
     }
+    targets = ["curves"] if curves else []
+    if max(repeats, trainings) > 1:
+        targets.append("repeats")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as side:
         scratch = Path(side)
         work = home.cache_root() / "work" if cache else scratch
@@ -76,10 +90,13 @@ def evaluate(
                 "run": run,
                 "modules": [os.fspath(module) for module in modules],
                 "predicted": elsewhere,
+                "controls": {"letters": letters},
+                "curves": {} if isinstance(curves, bool) else {"sizes": curves},
+                "repeats": {"folds": repeats, "training": trainings},
                 "paths": {"work": str(work), "results": given.results_of_project},
             }
         )
-        plan = Plan(config, objects=given.objects, functions=given.functions, scratch=scratch)
+        plan = Plan(config, targets, given.objects, given.functions, scratch)
         folder = scratch / "results" if out is None else Path(out)
         local.run(plan, folder, report and out is not None, threads)
         return Results(folder, lasting=out is not None)

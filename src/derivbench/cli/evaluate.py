@@ -37,6 +37,13 @@ def add_to(commands: Any) -> None:
     add("--no-cache", action="store_true", help="do not keep the spaces and their neighbors")
     add("--no-report", action="store_true", help="stop after the tables")
     add("--encoding", metavar="NAME", help="that of the text files which are not UTF-8")
+    add = parser.add_argument_group("analyses").add_argument
+    add("--headline", default="recall@5", metavar="METRIC", help="recall@K, mrr, median_rank, …")
+    add("--letters", default="avgadd", metavar="A,B", help="the letters control's methods, or ''")
+    add("--curves", nargs="?", const=True, default=False, type=numbers, metavar="N,M",
+        help="also score with so many training pairs per pattern")  # fmt: skip
+    add("--repeats", type=int, default=1, metavar="N", help="score with N seeds of the folds")
+    add("--trainings", type=int, default=1, metavar="N", help="train a named space with N seeds")
     add = parser.add_argument_group("reading the vectors").add_argument
     add("--format", help="recognised by itself, except gensim (a pickle)")
     add("--member", metavar="NAME", help="the file inside an archive")
@@ -67,6 +74,10 @@ def add_to(commands: Any) -> None:
     add("--min-coverage", type=float, metavar="SHARE", help="accept this share of the pairs")
 
 
+def numbers(text: str) -> list[int]:
+    return [int(part) for part in text.split(",")]
+
+
 def run(options: argparse.Namespace) -> None:
     from derivbench.api.evaluating import evaluate
     from derivbench.config.project import STUDY
@@ -78,6 +89,8 @@ def run(options: argparse.Namespace) -> None:
     results = evaluate(
         options.vectors, options.pairs, options.methods or STUDY, options.scalings, out=options.out,
         space=space, dataset=dataset, folds=options.folds, seed=options.seed,
+        headline=options.headline, letters=options.letters.replace(",", " ").split(),
+        curves=options.curves, repeats=options.repeats, trainings=options.trainings,
         equal_terms=not options.own_terms, modules=options.module,
         predicted=_mapping("--predicted", options.predicted), threads=options.threads,
         cache=not options.no_cache, report=not options.no_report,

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from derivbench import bundle
 from derivbench.config import limits
+from derivbench.config.analyses import Controls, Curves, Headline, Repeats
 from derivbench.config.datasets import DatasetSpec, FoldSettings
 from derivbench.config.errors import InputError, unknown
 from derivbench.config.settings import Name, Settings
@@ -39,6 +40,7 @@ class Selection(FoldSettings):
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
     methods: Names = [*STUDY, "scaledadd", "ridge", "ranker"]
     scalings: Names = ["none", "ls15"]
+    headline: Headline = Field("recall@5", description="The metric of the tables and the tests.")
     equal_terms: bool = Field(True, description="Narrow a language's spaces to their shared words.")
 
 
@@ -66,7 +68,10 @@ class Config(Settings):
     modules: list[str] = Field([], description="Python files or modules with your own methods.")
     predicted: dict[Name, str] = Field({}, description="Vectors predicted elsewhere, as methods.")
     rules: list[str] = Field([], description="Files with your own Snakemake rules.")
+    controls: Controls = Controls()
     sweep: Sweep = Sweep()
+    curves: Curves = Curves()
+    repeats: Repeats = Repeats()
     spelling: Spelling = Spelling()
     paths: Paths = Paths()
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from derivbench.compute import cpus
 from derivbench.compute.compiled import kernel
-from derivbench.config.errors import InputError
 from derivbench.evaluation import ngrams, retrieval, training
 from derivbench.methods.contract import Method, Vectors
 from derivbench.search.scalings import Scalings
@@ -29,12 +28,6 @@ def ranks(
     space: Space, items: training.Items, methods: Sequence[Method], seed: int, threads: int
 ) -> pa.Table:
     """The unscaled rank of each tested pair's answer, with the columns of a file of ranks."""
-    for method in methods:
-        if method.neighbors:
-            raise InputError(
-                f"the letters control has no table of neighbors, which {method.name} needs; "
-                "choose another method for it, such as avgadd"
-            )
     paired = np.append(items.base, items.answers[items.answers >= 0])
     letters = geometry(space, paired, threads)
     searcher = Searcher(letters, None, [Scalings()["none"]], threads)

@@ -70,6 +70,16 @@ def _by_pattern(items: Items, marked: np.ndarray) -> list[np.ndarray]:
     return np.split(chosen, sizes.cumsum()[:-1])
 
 
+def outside(items: Items, fold: int, most: int | None, seed: int) -> np.ndarray:
+    """Marks the items that train a fold. A draw of `most` per pattern includes all smaller ones."""
+    marked = items.fold != fold
+    if most is not None:
+        random = np.random.default_rng([seed, fold])
+        for members in _by_pattern(items, marked):
+            marked[random.permutation(members)[most:]] = False
+    return marked
+
+
 def train(
     space: Vectors,
     items: Items,
@@ -77,8 +87,9 @@ def train(
     seed: int,
     threads: int,
     with_training: bool = False,
+    training_pairs: int | None = None,
 ) -> Iterator[list[Task]]:
-    """The tasks of each fold in turn."""
+    """The tasks of each fold in turn. A pattern is trained on at most `training_pairs`."""
     groups = space.geometry.groups[items.answers[:, 0]]
 
     def batches(tested: np.ndarray) -> Iterator[np.ndarray]:
@@ -89,7 +100,7 @@ def train(
                 yield members[span]
 
     def one_fold(number: int) -> list[Task]:
-        fold, trained = fold_of(space, items, items.fold != number, seed)
+        fold, trained = fold_of(space, items, outside(items, number, training_pairs, seed), seed)
         tasks = []
         for pattern, tested in enumerate(_by_pattern(items, items.fold == number)):
             known = fold[pattern]

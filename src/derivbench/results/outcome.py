@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from derivbench.config.errors import InputError
 from derivbench.evaluation.metrics import Metric
+from derivbench.evaluation.probe import Probe, measure
 from derivbench.results.run import KEYS, Configuration, Experiment, Run
 from derivbench.spaces.space import Space
 
@@ -36,9 +37,10 @@ class Outcome:
     cosines: np.ndarray
     metric: Metric  # the run's headline
     seed: int
+    probe: Probe  # of the space
 
     @classmethod
-    def read(cls, experiment: Experiment, files: Files, run: Run) -> "Outcome":
+    def read(cls, experiment: Experiment, files: Files, run: Run, probe: Probe) -> "Outcome":
         listed = pd.read_parquet(files.pairs)
         tested = listed[listed["dropped"].isna() & (listed["fold"] >= 0)]
         ranks: dict[Configuration, np.ndarray] = {}
@@ -70,6 +72,7 @@ class Outcome:
             np.array([cosines[configuration] for configuration in order]),
             run.metric,
             run.seed,
+            probe,
         )
 
     @cached_property
@@ -112,7 +115,8 @@ class Outcome:
 
 
 def outcomes_of(run: Run, files: Sequence[Files]) -> list[Outcome]:
+    probes = {space: measure(Space(space)) for space in {its_files.space for its_files in files}}
     return [
-        Outcome.read(experiment, its_files, run)
+        Outcome.read(experiment, its_files, run, probes[its_files.space])
         for experiment, its_files in zip(run.experiments, files, strict=True)
     ]

@@ -22,7 +22,7 @@ def overall(outcome: Outcome) -> pd.DataFrame:
         outcome.ranks, outcome.patterns, outcome.families, names, outcome.seed
     )
     frame[_ends(names)] = intervals.interval(resampled).reshape(len(frame), -1)
-    return frame
+    return frame.assign(carries_spelling=outcome.probe.carries_spelling)
 
 
 def headline(outcome: Outcome) -> np.ndarray:
@@ -49,14 +49,14 @@ def by_group(outcome: Outcome, groups: np.ndarray, labels: pd.DataFrame) -> pd.D
     frame[measures] = Groups(ranks, groups, families, cutoffs)().reshape(len(frame), -1)
     ends = intervals.of_groups(ranks, groups, families, cutoffs, outcome.seed)
     frame[_ends(measures)] = ends.reshape(len(frame), -1)
-    return frame
+    return frame.assign(carries_spelling=outcome.probe.carries_spelling)
 
 
 def no_groups(outcome: Outcome, labels: list[str]) -> pd.DataFrame:
     """The columns of `by_group`, without a row."""
     measures = outcome.metric.measures
     names = pd.DataFrame(columns=[*KEYS, *labels], dtype="str")
-    return names.reindex(columns=[*names, "pairs", *measures, *_ends(measures)])
+    return names.reindex(columns=[*names, "pairs", *measures, *_ends(measures), "carries_spelling"])
 
 
 def _ends(names: list[str]) -> list[str]:

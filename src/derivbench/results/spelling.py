@@ -46,7 +46,7 @@ def write(run: Run, files: Sequence[Files], out: Path) -> None:
 def _scores(outcome: Outcome, items: Items, examples: list[Example]) -> pd.DataFrame:
     altered = outcome.tested.index.isin(items.pair[track.is_altered(examples)])
     hits = outcome.ranks[:, altered] == 1
-    frame = scores.overall(outcome)
+    frame = scores.overall(outcome).drop(columns="carries_spelling")
     frame["recall@1_altered"] = hits.mean(axis=1) if altered.any() else np.nan
     frame["pairs_altered"] = altered.sum()
     return frame

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 import derivbench
 from derivbench.compute import blas
-from derivbench.evaluation import probe
 from derivbench.results import claims, predictions, registry
 from derivbench.results.outcome import Files, outcomes_of
 from derivbench.results.run import Run
@@ -27,8 +26,7 @@ def tabulate(
     predictions.write(outcomes, out / "predictions.parquet")
     pa.default_memory_pool().release_unused()  # NumPy, which works from here on, cannot reuse it
     run = _completed(run, files, hubness)
-    spaces = {outcome.experiment.space: outcome.space for outcome in outcomes}
-    run.probes = {name: probe.measure(space)._asdict() for name, space in spaces.items()}
+    run.probes = {outcome.experiment.space: outcome.probe._asdict() for outcome in outcomes}
     tabulation = registry.Tabulation(run, outcomes, threads)
     with blas.single_threaded():
         tabulation.write(out)

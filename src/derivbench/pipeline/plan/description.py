@@ -9,10 +9,21 @@ from derivbench.pipeline.plan.project import Plan
 from derivbench.results.run import Experiment, Run
 
 
-def outline(plan: Plan, methods: list[str], scalings: list[str]) -> Run:
-    """Enough for the tables of an optional target."""
-    experiments = [_experiment(plan, dataset, space) for dataset, space in plan.experiments]
-    return Run(experiments=experiments, methods=methods, scalings=scalings, seed=plan.run.seed)
+def outline(
+    plan: Plan,
+    methods: list[str],
+    scalings: list[str],
+    experiments: list[tuple[str, str]] | None = None,
+) -> Run:
+    """Enough for the tables of an optional target, which may list experiments of its own."""
+    named = plan.experiments if experiments is None else experiments
+    return Run(
+        experiments=[_experiment(plan, dataset, space) for dataset, space in named],
+        methods=methods,
+        scalings=scalings,
+        seed=plan.run.seed,
+        headline=plan.run.headline,
+    )
 
 
 def whole(plan: Plan) -> Run:
@@ -56,6 +67,7 @@ def _selected_settings(plan: Plan) -> dict[str, Any]:
         "datasets": set(plan.datasets),
         "modules": True,
         "predicted": True,
+        "controls": True,
     }
     used = plan.config.model_dump(mode="json", include=chosen, exclude_defaults=True)
     return dict(presentable(used | {"run": plan.run.model_dump(mode="json")}))

@@ -6,6 +6,7 @@ from derivbench.pipeline.plan import search, sources, spaces
 from derivbench.pipeline.plan.project import Plan, once
 from derivbench.pipeline.stages.filter_dataset import filter_dataset
 from derivbench.pipeline.stages.rank_answers import rank_answers
+from derivbench.pipeline.stages.rank_letters import rank_letters
 from derivbench.pipeline.step import Step
 
 
@@ -16,7 +17,9 @@ def pair_list(plan: Plan, dataset: str) -> Input:
 
 
 @once
-def pairs(plan: Plan, dataset: str, space: str) -> Step:
+def pairs(plan: Plan, dataset: str, space: str, seed: int | None = None) -> Step:
+    """With a `seed`, it stands in for the run's."""
+    run = plan.run if seed is None else plan.run.model_copy(update={"seed": seed})
     listed = pair_list(plan, dataset)
     return Step(
         filter_dataset,
@@ -24,7 +27,7 @@ def pairs(plan: Plan, dataset: str, space: str) -> Step:
         pairs=listed,
         space=spaces.searched(plan, space),
         reading=plan.config.datasets[dataset].only(*PairSettings.model_fields),
-        folds=plan.run.only(*FoldSettings.model_fields),
+        folds=run.only(*FoldSettings.model_fields),
         keyed_on=lambda: listed.origin()[0],  # a file of one pattern is named after it
         label=f"{dataset} in {space}",
     )
@@ -41,20 +44,42 @@ def batches(plan: Plan, methods: list[str]) -> list[tuple[str, ...]]:
 
 @once
 def ranks(
-    plan: Plan, dataset: str, space: str, methods: tuple[str, ...], scalings: tuple[str, ...]
+    plan: Plan,
+    dataset: str,
+    space: str,
+    methods: tuple[str, ...],
+    scalings: tuple[str, ...],
+    seed: int | None = None,
+    training_pairs: int | None = None,
 ) -> Step:
     return Step(
         rank_answers,
         plan.scratch,
         space=spaces.searched(plan, space),
-        pairs=pairs(plan, dataset, space),
+        pairs=pairs(plan, dataset, space, seed),
         neighbors=search.neighbors(plan, space, plan.depth_for(methods, scalings)),
         predicted=_predicted(plan, dataset, space, methods[0]),
         methods=methods,
         scalings=scalings,
         **search.code_behind(plan, plan.trained(methods), list(scalings)),
-        seed=plan.run.seed,
+        seed=plan.run.seed if seed is None else seed,
+        training_pairs=training_pairs,
         label=f"{', '.join(methods)} on {dataset} in {space}",
+    )
+
+
+@once
+def letters(plan: Plan, dataset: str, space: str) -> Step:
+    methods = list(dict.fromkeys(plan.config.controls.letters))
+    return Step(
+        rank_letters,
+        plan.scratch,
+        space=spaces.searched(plan, space),
+        pairs=pairs(plan, dataset, space),
+        methods=methods,
+        **search.code_behind(plan, methods, []),
+        seed=plan.run.seed,
+        label=f"the letters control on {dataset} in {space}",
     )
 
 

@@ -12,7 +12,12 @@ from derivbench.pipeline.plan import evaluation, results, spaces
 from derivbench.pipeline.plan.project import Plan
 from derivbench.pipeline.step import Step
 
-OPTIONAL_TABLES = {"sweep": "sweep", "spelling": "spelling"}
+OPTIONAL_TABLES = {
+    "sweep": "sweep",
+    "spelling": "spelling",
+    "learning": "curves",
+    "repeats": "repeats",
+}
 """The main table of each optional target, which also names its part, and the target."""
 
 

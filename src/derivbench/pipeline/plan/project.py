@@ -48,12 +48,32 @@ class Plan:
             )
         self.spaces = list(dict.fromkeys(space for _, space in self.experiments))
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.experiments))
+        self.retrained: dict[str, str] = {}
+        """The copies that the target `repeats` trains with other seeds, and their originals."""
+        self._add_retrained_spaces()
         self.extensions = Extensions(config.modules, functions)
         self.methods, self.scalings = self.extensions.methods, self.extensions.scalings
         self.methods.refuse_taken(config.predicted)
         for name in self.run.methods:
             naming.resolve("method", name, [*self.methods.methods, *config.predicted])
+        for name in config.controls.letters:
+            if self.methods[name].neighbors:
+                raise InputError(
+                    f"controls.letters: {name} needs a table of neighbors, which the control "
+                    "does not make; choose another method, such as avgadd"
+                )
         self.depth = self.depth_for(self.run.methods, self.run.scalings)
+
+    def _add_retrained_spaces(self) -> None:
+        entries = dict(self.config.spaces)
+        for name in self.spaces:
+            spec = entries[name]
+            for number in range(1, self.config.repeats.training if spec.corpus else 0):
+                seed = (spec.seed + number) % 2**32
+                copy = f"{name}+seed{seed}"  # no name of the user's has a plus
+                entries[copy] = spec.model_copy(update={"seed": seed})
+                self.retrained[copy] = name
+        self.config = self.config.model_copy(update={"spaces": entries})
 
     def _languages(self) -> str:
         entries: list[tuple[str, Any]] = [(n, self.config.datasets[n]) for n in self.run.datasets]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from derivbench.pipeline.plan import description, evaluation, search, spaces, spelling
+from derivbench.pipeline.plan import description, evaluation, repeated, search, spaces, spelling
 from derivbench.pipeline.plan.project import Plan, once
 from derivbench.pipeline.stages.tabulate_results import tabulate_results
 from derivbench.pipeline.stages.tabulate_spelling import tabulate_spelling
@@ -32,10 +32,12 @@ def _scored_by(plan: Plan, methods: list[str], scalings: list[str]) -> dict[str,
 @once
 def tables(plan: Plan) -> Step:
     """Hubness is measured where neighbors are needed anyway: alone, it is not worth them."""
+    controlled = plan.experiments if plan.config.controls.letters else []
     return Step(
         tabulate_results,
         plan.scratch,
         **_scored_by(plan, plan.run.methods, plan.run.scalings),
+        letters=[evaluation.letters(plan, *experiment) for experiment in controlled],
         hubness=[search.hubness(plan, space) for space in plan.spaces if plan.depth],
         description=lambda: description.whole(plan),
         label="the tables",
@@ -65,7 +67,12 @@ def spelling_tables(plan: Plan) -> Step:
     )
 
 
-OPTIONAL: dict[str, Callable[[Plan], Step]] = {"sweep": sweep, "spelling": spelling_tables}
+OPTIONAL: dict[str, Callable[[Plan], Step]] = {
+    "sweep": sweep,
+    "spelling": spelling_tables,
+    "curves": repeated.curves,
+    "repeats": repeated.repeats,
+}
 """Each optional target, with the step that makes its tables."""
 
 

@@ -105,6 +105,8 @@ def with_candidates(plan: Plan, name: str) -> Step:
 
 def peers(plan: Plan, name: str) -> list[str]:
     """The spaces that this one shares its words with, itself included."""
+    if original := plan.retrained.get(name):
+        return [name if peer == original else peer for peer in peers(plan, original)]
     if not plan.run.equal_terms or name not in plan.spaces:
         return [name]
     datasets = {dataset for dataset, space in plan.experiments if space == name}

@@ -17,6 +17,7 @@ def rank_answers(
     scalings: list[str],
     modules: list[str],
     seed: int,
+    training_pairs: int | None,
     out: Path,
     threads: int,
 ) -> None:
@@ -46,7 +47,9 @@ def rank_answers(
         folds = external.tasks(methods[0], source, listed, items, vectors)
     else:
         with_training = any(scaling.needs_training for scaling in chosen_scalings)
-        folds = training.train(vectors, items, chosen_methods, seed, threads, with_training)
+        folds = training.train(
+            vectors, items, chosen_methods, seed, threads, with_training, training_pairs
+        )
     searcher = Searcher(stored.geometry, table, chosen_scalings, threads)
     skips = {method.name: dict(method.skip) for method in chosen_methods}
     ranks = records.ranked(stored, searcher, listed, items, folds, skips)

@@ -10,14 +10,21 @@ def tabulate_results(
     spaces: list[Path],
     pairs: list[Path],
     ranks: list[Path],
+    letters: list[Path],
     hubness: list[Path],
     description: Run,
     out: Path,
     threads: int,
 ) -> None:
-    """Write the predictions and all tables. `hubness` has a folder for each space, or none."""
+    """Write the predictions and all tables.
+
+    `letters` has a folder for each experiment, and `hubness` for each space; or they have none.
+    """
     from derivbench.results.tabulate import tabulate
 
     names = dict.fromkeys(experiment.space for experiment in description.experiments)
     measured = {name: folder / "hubness.json" for name, folder in zip(names, hubness, strict=False)}
-    tabulate(description, files_by_experiment(spaces, pairs, ranks), measured, out, threads)
+    files = files_by_experiment(spaces, pairs, ranks)
+    for number, folder in enumerate(letters):
+        files[number] = files[number]._replace(letters=folder / "ranks.parquet")
+    tabulate(description, files, measured, out, threads)

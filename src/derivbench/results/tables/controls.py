@@ -20,7 +20,7 @@ def controls(tabulation: Tabulation) -> pd.DataFrame:
         dataset, space = outcome.experiment.dataset, outcome.experiment.space
         for method, score in _letters(outcome, run):
             rows.append((dataset, space, "letters", method, score))
-        rows.append((dataset, space, "probe", None, run.probes[space]["score"]))
+        rows.append((dataset, space, "probe", None, outcome.probe.score))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -30,6 +30,5 @@ def _letters(outcome: Outcome, run: Run) -> Iterator[tuple[str, float]]:
         files = outcome.files._replace(ranks=[outcome.files.letters])
         methods = pd.read_parquet(outcome.files.letters, columns=["method"])["method"].unique()
         control = run.model_copy(update={"methods": list(methods)})
-        yield from zip(
-            methods, scores.headline(Outcome.read(outcome.experiment, files, control)), strict=True
-        )
+        by_letters = Outcome.read(outcome.experiment, files, control, outcome.probe)
+        yield from zip(methods, scores.headline(by_letters), strict=True)

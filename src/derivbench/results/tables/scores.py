@@ -9,9 +9,7 @@ from derivbench.results.registry import Tabulation, table
 
 @table("tables/scores.tsv")
 def all_scores(tabulation: Tabulation) -> pd.DataFrame:
-    frame = tabulation.stacked(scores.overall)
-    frame["carries_spelling"] = frame["space"].map(tabulation.run.carries_spelling)
-    return frame
+    return tabulation.stacked(scores.overall)
 
 
 @table("tables/main.md", "tables/main.tex")
