@@ -109,7 +109,7 @@ def test_slurm_gives_the_same_predictions(cluster, tmp_path, server):
         tmp_path / "on clüster", toy, spaces={"toy": space | {"shards": 2}}, run=run
     )
     output = toys.call(
-        remote, "derivbench", "run", "--profile", "profiles/slurm",
+        remote, "derivbench", "run", "--verbose", "--profile", "profiles/slurm",
         "--max-threads", cpus.available(), "--slurm-status-command", "squeue",
         "--slurm-init-seconds-before-status-checks", "1",
         "--seconds-between-status-checks", "1", "--retries", "0",
@@ -120,6 +120,7 @@ def test_slurm_gives_the_same_predictions(cluster, tmp_path, server):
     )
     jobs = (cluster / "jobs.txt").read_text()
     print(*re.findall(r"JobState=\w+|TimeLimit=\d+|Tres=\S+", jobs))
-    # Store, filter, two shards, merge, hubness, two groups of folds, tables, report; no download.
-    assert re.findall(r"JobState=(\w+)", jobs) == ["COMPLETED"] * 10
-    assert "localrule fetch_files" in output
+    submitted = re.findall(r"^(?:rule|checkpoint) (\w+):", output, re.MULTILINE)
+    assert re.findall(r"JobState=(\w+)", jobs) == ["COMPLETED"] * len(submitted)
+    assert submitted.count("search_shard") == submitted.count("rank_answers") == 2
+    assert "localcheckpoint fetch_files" in output

@@ -1,11 +1,17 @@
 import json
 import tomllib
+from functools import reduce
+from typing import get_args
 
 import pytest
 
 from derivbench import InputError
 from derivbench.config import project as config
+from derivbench.config.errors import explained
+from derivbench.config.settings import LocalPath, Settings
+from derivbench.config.spaces import SpaceSpec
 from derivbench.io import fingerprint
+from derivbench.pipeline.plan import spaces
 from derivbench.pipeline.plan.project import Plan
 from derivbench.pipeline.plan.search import shard_count
 from toy import REPOSITORY
@@ -105,3 +111,40 @@ def test_conda_environments_hold_the_pins_of_all_dependencies(name):
     assert {n.partition(">")[0] for n in needed} - {n.partition("=")[0] for n in listed} == {
         "snakemake"
     }
+
+
+def test_a_key_that_stands_twice_is_named(tmp_path):
+    (tmp_path / "a.yaml").write_text("run:\n  seed: 1\n  folds: 3\n  seed: 2\n")
+    with pytest.raises(InputError, match="'seed' is given twice, in lines 2 and 4"):
+        config.read_yaml(tmp_path / "a.yaml")
+    (tmp_path / "b.yaml").write_text("a: &a {x: 1}\nb: {<<: *a, x: 2}\n")
+    assert config.read_yaml(tmp_path / "b.yaml")["b"] == {"x": 2}
+
+
+def file_settings(model):
+    for name, field in model.model_fields.items():
+        if LocalPath in get_args(field.annotation):
+            yield (name,)
+        elif isinstance(field.default, Settings):
+            yield from ((name, *inner) for inner in file_settings(type(field.default)))
+
+
+@pytest.mark.parametrize("place", list(file_settings(SpaceSpec)), ids=".".join)
+def test_each_file_that_a_space_names_is_known_by_its_content(tmp_path, place):
+    assert ("candidates", "words") in file_settings(SpaceSpec)
+    (tmp_path / "vectors").write_text("")
+
+    def key(name, content):
+        (tmp_path / name).write_text(content)
+        setting = reduce(lambda inner, outer: {outer: inner}, place[::-1], str(tmp_path / name))
+        space = {"language": "de", "vectors": str(tmp_path / "vectors")} | setting
+        return spaces.searched(Plan(config.load({"spaces": {"a": space}})), "a").key
+
+    assert key("one", "same") == key("two", "same") != key("two", "else")
+
+
+@pytest.mark.parametrize("password", ["sesame", "ses@me", "ses/ame", "ses:ame?"])
+def test_passwords_are_cut_from_errors(password):
+    error = InputError(f"cannot read https://me:{password}@example.org:80/a@b?token=sesame twice")
+    assert "ses" not in explained(error) and explained(error).endswith(" twice")
+    assert explained(InputError("http://example.org:80/a@b")) == "http://example.org:80/a@b"

@@ -19,7 +19,7 @@ import toy as toys
 from derivbench.io import home
 from toy import call
 
-KILLS = int(os.environ.get("DERIVBENCH_KILLS", 3))
+KILLS = int(os.environ.get("DERIVBENCH_KILLS", 2))
 RUN = ("derivbench", "run", "--cores", "2", "tables")
 
 

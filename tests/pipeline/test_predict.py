@@ -1,5 +1,4 @@
 import json
-import zipfile
 
 import numpy as np
 import pytest
@@ -60,8 +59,23 @@ def test_an_edited_space_is_prepared_again(tmp_path):
     assert "Preparing" in after and after != before
 
 
-def test_snakemakes_own_report_has_captions(folder):
-    call(folder, "derivbench", "run")
-    call(folder, "derivbench", "run", "--report", "bundle.zip")
-    with zipfile.ZipFile(folder / "bundle.zip") as bundle:
-        assert b"resampling word families" in bundle.read("bundle/report.html")
+def test_each_of_several_answers_gets_its_rank(tmp_path, toy, monkeypatch):
+    toy.pairs.loc[0, "derived"] = "anbäse0/other7"
+    monkeypatch.chdir(toys.project(tmp_path, toy))
+    found = derivbench.predict("bäse0", "an-", "pairs", scaling="none", top=1000)
+    order = [prediction["word"] for prediction in found["predictions"]]
+    expected = [{"word": word, "rank": order.index(word) + 1} for word in ("anbäse0", "other7")]
+    assert found["answers"] == expected
+
+
+def test_catalogue_names_and_loading_a_space(folder, toy, monkeypatch):
+    monkeypatch.chdir(folder)
+    by_name = derivbench.evaluate("toy", "pairs", "avgadd", "none")
+    by_path = derivbench.evaluate("data/toy.vec", "data/toy.tsv", "avgadd", "none")
+    assert list(by_name.predictions["rank"]) == list(by_path.predictions["rank"])
+    for given in ("toy", folder / "data/toy.vec"):
+        space = derivbench.load_space(given)
+        assert space.words == toy.words
+        np.testing.assert_allclose(space.vectors, toy.vectors, rtol=1e-6)
+    with pytest.raises(derivbench.InputError, match="no such file.*did you mean 'toy'"):
+        derivbench.load_space("tyo")

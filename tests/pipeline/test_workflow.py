@@ -8,12 +8,19 @@ import zipfile
 
 import pandas as pd
 import pytest
-from projects import RUN, edit, planned
+from platformdirs import user_cache_path
+from projects import RUN, contents, edit, planned
 
 import derivbench
 import reference
 import toy as toys
+from derivbench.config.project import from_files
+from derivbench.pipeline.plan import spaces
+from derivbench.pipeline.plan.project import Plan
+from derivbench.results.folder import Results
 from toy import REPOSITORY, call, project
+
+KERNELS = user_cache_path("derivbench-kernels")
 
 
 def assert_right_numbers(results, toy):
@@ -39,7 +46,7 @@ def test_bare_snakemake_in_a_checkout(tmp_path, toy):
     shutil.copy(REPOSITORY / "Snakefile", tmp_path)
     project(tmp_path, toy).joinpath("config.yaml").rename(tmp_path / "config/config.yaml")
     output = call(tmp_path, "snakemake", "--cores", "8")
-    assert (tmp_path / "results/tables/main.md").read_text() in output
+    assert repr(Results(tmp_path / "results")) in output
     assert_right_numbers(tmp_path / "results", toy)
     assert "Nothing to be done" in call(tmp_path, "snakemake", "--cores", "8")
     with open(tmp_path / "src/derivbench/methods/additive.py", "a") as file:
@@ -76,7 +83,11 @@ def test_the_installed_wheel_in_an_empty_folder(tmp_path, toy):
         PYTHONPATH=str(site),
     )
     assert home.startswith(str(site))
-    call(folder, site / "bin/derivbench", "run", PYTHONPATH=str(site))
+    output = call(folder, site / "bin/derivbench", "run", PYTHONPATH=str(site))
+    for expected in ("Finding neighbors", " left)", "| avgadd", "helps: ", "results/report.html"):
+        assert expected in output
+    assert output.count("\n") < 40 and "localrule" not in output
+    assert not any(file.read_bytes()[:1] == b"\x80" for file in folder.glob("work/*/*/*.*"))
     assert_right_numbers(folder / "results", toy)
     assert planned(folder) == {}, "another install of the same code must rerun nothing"
 
@@ -126,7 +137,8 @@ def test_a_bad_file_gets_one_line_and_earlier_results_stay(tmp_path):
     call(folder, *RUN, "tables")
     before = (folder / "results/tables/scores.tsv").read_text()
     (folder / "data/toy.vec").write_text("5 2\na 1 2\nb 1\n")
-    assert "toy.vec, line 3: expected 2 values" in call(folder, *RUN, status=1)
+    output = call(folder, *RUN, status=1)
+    assert output.count("toy.vec, line 3: expected 2 values") == 1 and output.count("\n") < 5
     assert (folder / "results/tables/scores.tsv").read_text() == before
 
 
@@ -226,6 +238,40 @@ def test_evaluate_on_the_command_line(tmp_path, toy):
     assert "| avgadd" in call(tmp_path, *arguments, PYTHONIOENCODING="ascii")
     assert_right_numbers(tmp_path / "out", toy)
     assert "did you mean 'ls15'" in call(tmp_path, *arguments, "--scalings", "sl15", status=2)
+
+
+def test_no_password_and_no_home_folder_is_passed_on(tmp_path, toy, server):
+    address = server.url.replace("//", "//me:sesame@") + "/toy.vec?token=sesame"
+    home = tmp_path / "home-of-somebody"
+    folder = project(
+        home / "project", toy, run={"scalings": ["none"]},
+        spaces={"toy": {"language": "xx", "vectors": address}},
+        datasets={"pairs": {"language": "xx", "pairs": "~/project/data/toy.tsv"}},
+    )  # fmt: skip
+    user = {"HOME": str(home), "DERIVBENCH_CACHE": str(home / "cache")}
+    user["NUMBA_CACHE_DIR"] = os.environ.get("NUMBA_CACHE_DIR", str(KERNELS))
+    output = call(folder, *RUN, "--verbose", "--printshellcmds", status=1, **user)
+    server.replies = {"/toy.vec": [(folder / "data/toy.vec").read_bytes()]}
+    output += call(folder, *RUN, "--verbose", "--printshellcmds", **user)
+    call(folder, *RUN, "--report", "report.zip", **user)
+    with zipfile.ZipFile(folder / "report.zip") as bundle:
+        shared = {name: bundle.read(name) for name in bundle.namelist()}
+    assert b"verdicts on the claims" in shared["report/report.html"]
+    shared |= contents(folder / "results")
+    assert "sesame" not in output and "HTTP 404" in output
+    everything = contents(home) | shared
+    assert [name for name in everything if b"sesame" in everything[name]] == ["project/config.yaml"]
+    assert [name for name in shared if b"home-of-somebody" in shared[name]] == []
+
+
+def test_a_file_that_changes_after_planning_stops_its_job(tmp_path, monkeypatch):
+    monkeypatch.chdir(project(tmp_path))
+    step = spaces.stored(Plan(from_files([])), "toy")
+    folder = step.folder
+    toys.make(seed=1).write(tmp_path / "data")
+    with pytest.raises(derivbench.InputError, match="changed during the run"):
+        step.make(threads=1)
+    assert not folder.exists()
 
 
 def test_help_loads_no_heavy_library():

@@ -12,8 +12,9 @@ from derivbench.cli.transcript import Transcript, last_part
 STAGES = {
     "fetch_files": ("Downloading", 4),
     "fetch_model": ("Downloading", 4),
-    "extract_corpus": ("Reading the corpus", 20),
-    "annotate_shard": ("Lemmatizing", 40),
+    "export_repository": ("Downloading", 10),
+    "extract_text": ("Reading the corpus", 20),
+    "lemmatize_shard": ("Lemmatizing", 40),
     "train_space": ("Training vectors", 200),
     "embed_words": ("Embedding words", 100),
     "store_space": ("Reading vectors", 3),

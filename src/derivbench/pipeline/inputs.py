@@ -1,6 +1,7 @@
 """What a stage can be given. Each kind has an `identity` that follows from content alone."""
 
 import json
+import uuid
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -55,10 +56,11 @@ class InMemory(Input):
 
     def __init__(self, value: Any, name: str, checksum: str | None = None) -> None:
         self.value, self.name, self.checksum = value, name, checksum
+        self._unique = uuid.uuid4().hex
 
     @property
     def identity(self) -> str:
-        return self.checksum or f"object {id(self)}"
+        return self.checksum or self._unique
 
     @property
     def argument(self) -> "InMemory":
