@@ -68,6 +68,7 @@ def add_to(commands: Any) -> None:
     add("--patterns", metavar="A,B", help="only these; write --patterns=-ly,un-")
     add("--largest", type=int, metavar="N", help="only the N largest patterns")
     add("--reverse", action="store_true", help="predict the base from the derived word")
+    add("--protocol", metavar="vecto", help="leave one pair out, as vecto does on BATS")
     add("--fold-column", metavar="NAME", help="take the folds, or train and test, from this column")
     add("--breakdown", metavar="A,B", help="break the scores down by these columns")
     add("--rating", metavar="NAME", help="correlate this column with the predictions' cosines")
@@ -128,7 +129,7 @@ def _space(options: argparse.Namespace) -> dict[str, Any]:
 
 def _dataset(options: argparse.Namespace) -> dict[str, Any]:
     columns = _mapping("--columns", options.columns.split(",") if options.columns else [])
-    same = "sheet answer_separator largest reverse fold_column rating min_coverage"
+    same = "sheet answer_separator largest reverse protocol fold_column rating min_coverage"
     return {key: getattr(options, key) for key in same.split()} | {
         "format": options.pairs_format,
         "member": options.pairs_member,

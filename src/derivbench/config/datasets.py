@@ -1,6 +1,8 @@
 """The settings of a dataset."""
 
-from pydantic import Field, PositiveInt
+from typing import Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
 
 from derivbench.config.locations import Location
 from derivbench.config.settings import Encoding, Language, Settings
@@ -36,6 +38,21 @@ class PairSettings(Settings):
     min_coverage: float | None = Field(None, ge=0, le=1, description="Accept this share of pairs.")
     rating: str | None = Field(None, description="A column of ratings to correlate with.")
     breakdown: list[str] = Field([], description="Columns to break the scores down by.")
+    protocol: Literal["families", "vecto"] = Field(
+        "families", description="vecto leaves one pair out, and strikes out the question's words."
+    )
+
+    @model_validator(mode="after")
+    def _one_kind_of_folds(self) -> Self:
+        if self.protocol == "vecto":
+            self.refuse(["fold_column"], "protocol", "vecto's, which leaves one pair out")
+        return self
+
+    @property
+    def separator(self) -> str | None:
+        """Between answers. vecto splits at every slash."""
+        by_protocol = "/" if self.protocol == "vecto" else None
+        return by_protocol if self.answer_separator is None else self.answer_separator
 
 
 class DatasetSpec(PairSettings):

@@ -17,19 +17,20 @@ def write_filtered(
     listed: pd.DataFrame,
     space: Space,
     settings: PairSettings,
-    folding: FoldSettings,
+    fold_settings: FoldSettings,
     name: str,
     target: Path,
 ) -> None:
     table = pa.Table.from_pandas(
-        prepare(listed, space, settings, folding, name), preserve_index=False
+        prepare(listed, space, settings, fold_settings, name), preserve_index=False
     )
+    metadata = table.schema.metadata | {b"protocol": settings.protocol}
     with atomic.replacing(target) as draft:
-        pq.write_table(table, draft)
+        pq.write_table(table.replace_schema_metadata(metadata), draft)
 
 
 def export_folds(filtered: Path, target: Path) -> None:
-    """A pair list of its own, which `fold_column: fold` reads back."""
+    """The scored pairs as a pair list, which `fold_column: fold` reads back."""
     pairs = pd.read_parquet(filtered)
     with atomic.replacing(target) as draft:
         pairs.loc[pairs["dropped"].isna(), [*KEY, "fold", "family"]].to_parquet(draft, index=False)

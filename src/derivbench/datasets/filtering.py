@@ -7,7 +7,8 @@ import pandas as pd
 
 from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.config.errors import InputError
-from derivbench.datasets import answers, coverage, folds, lookup, reading
+from derivbench.datasets import answers, coverage, lookup, reading, splitting
+from derivbench.datasets.splitting import Links
 from derivbench.datasets.twins import twin_key
 from derivbench.io import progress
 from derivbench.spaces.space import Space
@@ -25,8 +26,6 @@ _RESERVED = {
     "neighbors",
     "exemplars",
 }
-Links = list[list[Hashable]]
-"""For each pair, the rows and spellings that tie it to its family."""
 
 
 def prepare(
@@ -50,7 +49,11 @@ def prepare(
     found = lookup.find(pairs, space, settings)
     _mention_endings(found, settings, name)
     _match(pairs, found, space)
-    _fold(pairs, _links(pairs, found, space, settings), settings, fold_settings, name)
+    links = _links(pairs, found, space, settings)
+    if settings.protocol == "vecto":
+        splitting.leave_one_out(pairs, found, links, name)
+    else:
+        splitting.by_families(pairs, links, settings, fold_settings, name)
     coverage.check(pairs, found, space, settings, name)
     return pairs
 
@@ -67,7 +70,7 @@ def _reversed(pairs: pd.DataFrame, found: lookup.Found) -> pd.DataFrame:
 def _mention_endings(found: lookup.Found, settings: PairSettings, name: str) -> None:
     unknown = (word for listed in found.answers for word, row in listed.items() if row < 0)
     unsplit = [word for word in unknown if answers.has_ending(word)]
-    if unsplit and settings.answer_separator is None:
+    if unsplit and settings.separator is None:
         progress.say(
             f"{name}: {len(unsplit):,} cells such as {unsplit[0]!r} count as one word, which has "
             "no vector. If they list several answers, set `answer_separator: /` "
@@ -126,74 +129,3 @@ def _links(pairs: pd.DataFrame, found: lookup.Found, space: Space, settings: Pai
         keys += [key_of_row[row] for row in (base_row, *answer_rows) if row >= 0]
         links.append(keys)
     return links
-
-
-def _fold(
-    pairs: pd.DataFrame, links: Links, settings: PairSettings, wanted: FoldSettings, name: str
-) -> None:
-    pairs["family"] = np.int32(-1)
-    pairs["fold"] = np.int32(folds.TRAIN_ONLY)
-    if settings.fold_column:
-        column = reading.column(pairs, settings.fold_column)
-        pairs["fold"] = folds.imported(pairs[column].tolist(), settings.fold_column)
-    else:
-        usable = pairs["dropped"].isna()
-        sizes = usable.groupby(pairs["pattern"]).transform("sum")
-        pairs.loc[usable & (sizes < wanted.folds), "dropped"] = coverage.TOO_FEW
-        _drop_overwhelmed_patterns(pairs, links, name)
-    kept = pairs[pairs["dropped"].isna()]
-    if kept.empty:
-        return
-    family = folds.families([links[at] for at in kept.index])
-    pairs.loc[kept.index, "family"] = family
-    if not settings.fold_column:
-        bases = kept["derived" if settings.reverse else "base"]  # the same folds both ways
-        pairs.loc[kept.index, "fold"] = folds.assign(
-            kept["pattern"].tolist(), bases.tolist(), family, wanted.folds, wanted.seed
-        )
-    # A pattern that lies in one fold has nothing to train on, or nothing to test.
-    fold = pairs.loc[kept.index, "fold"]
-    in_one_fold = fold.groupby(kept["pattern"]).transform("nunique") < 2
-    pairs.loc[kept.index[in_one_fold], "dropped"] = coverage.TOO_FEW
-    if divided := int((fold.groupby(family).nunique() > 1).sum()):
-        progress.say(f"{name}: the imported folds divide {divided:,} word families")
-
-
-def _drop_overwhelmed_patterns(pairs: pd.DataFrame, links: Links, name: str) -> None:
-    """A pattern that is one family by itself goes first, since it may be what links the others."""
-    for across_patterns in (False, True):
-        kept = pairs[pairs["dropped"].isna()]
-        if kept.empty:
-            return
-        patterns = kept["pattern"].tolist()
-        scopes = [""] * len(kept) if across_patterns else patterns
-        scoped = [
-            [(scope, key) for key in links[at]]
-            for scope, at in zip(scopes, kept.index, strict=True)
-        ]
-        table = _largest_families(patterns, folds.families(scoped))
-        hopeless = table[table["overwhelming"]]
-        pairs.loc[kept.index[kept["pattern"].isin(hopeless.index)], "dropped"] = coverage.ONE_FAMILY
-        _mention_family(hopeless, name, "leaves too little to train on, so it is not scored")
-    lopsided = table[~table["overwhelming"] & (2 * table["inside"] > table["pairs"])]
-    _mention_family(lopsided, name, "is tested with only the other pairs to train on")
-
-
-def _largest_families(patterns: list[str], family: np.ndarray) -> pd.DataFrame:
-    """For each pattern: its `pairs`, those `inside` its largest family, and whether that family
-    is `overwhelming`, in that its fold would have next to nothing to train on."""
-    sizes = pd.DataFrame({"pattern": patterns, "family": family}).value_counts()
-    table = sizes.groupby("pattern").agg(pairs="sum", inside="max")
-    outside = table["pairs"] - table["inside"]
-    table["overwhelming"] = (4 * outside < table["pairs"]) & (outside < folds.ENOUGH_TO_TRAIN)
-    return table
-
-
-def _mention_family(table: pd.DataFrame, name: str, outcome: str) -> None:
-    if not table.empty:
-        inside, size = table["inside"].iloc[0], table["pairs"].iloc[0]
-        others = f" (likewise {len(table) - 1:,} more patterns)" if len(table) > 1 else ""
-        progress.say(
-            f"{name}: {inside:,} of the {size:,} pairs of the pattern {table.index[0]!r} form one "
-            f"word family, which {outcome}{others}"
-        )

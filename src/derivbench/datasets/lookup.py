@@ -47,7 +47,7 @@ def find(pairs: pd.DataFrame, space: Space, settings: PairSettings) -> Found:
     found = [{cell: row} for cell, row in zip(cells, whole, strict=True)]
 
     # A cell that the space knows as it stands, such as km/h, is one word.
-    separator = settings.answer_separator
+    separator = settings.separator
     several = [at for at, cell in enumerate(cells) if whole[at] < 0 and (separator or "/") in cell]
     parts = [(at, word) for at in several for word in answers.split(cells[at], separator)]
     if parts:

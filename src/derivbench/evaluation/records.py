@@ -1,6 +1,7 @@
 """The file of ranks that one job writes: a row per pair, method and scaling."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from derivbench.evaluation.exclusion import retrieve_without_examples
 from derivbench.evaluation.retrieval import Rankings, Skips, passes, retrieve
 from derivbench.evaluation.training import Items, Task
 from derivbench.io import atomic
@@ -42,10 +44,14 @@ def ranked(
     derived = pairs["derived"].cast(pa.large_string()).combine_chunks()
     arrow = pa.scalar(" → ", pa.large_string())
     spelled = pc.binary_join_element_wise(base, derived, arrow).take(items.pair)
+    search = retrieve
+    if (pairs.schema.metadata or {}).get(b"protocol") == b"vecto":
+        search = retrieve_without_examples  # type: ignore[assignment]
+        folds = [list(chain.from_iterable(folds))]  # each is too small for a pass of its own
     for tasks in folds:
         batches = []
         for some_tasks in passes(tasks):
-            for task, rankings in retrieve(searcher, items, some_tasks, skips):
+            for task, rankings in search(searcher, items, some_tasks, skips):
                 batches += _batches(space, items, spelled, task, rankings)
         yield pa.Table.from_batches(batches, SCHEMA)
 
