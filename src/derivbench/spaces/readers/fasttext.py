@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from derivbench.compute.compiled import kernel
 from derivbench.config import limits
 from derivbench.config.errors import InputError
-from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import BYTES, Chunk, spans
 from derivbench.spaces.readers.contract import VectorFile, reader
 
@@ -18,8 +18,6 @@ MAGIC = struct.pack("<i", 793712314)
 @reader("fasttext", recognises=lambda file: file.head.startswith(MAGIC))
 def read(file: VectorFile) -> Iterator[Chunk]:
     """Gensim's loader would hold both of the model's matrices, five times the space's size."""
-    from gensim.models.fasttext import ft_ngram_hashes
-
     path, stream = file.path, file.stream
 
     def take(layout: str) -> tuple[int, ...]:
@@ -37,14 +35,14 @@ def read(file: VectorFile) -> Iterator[Chunk]:
         raise InputError(f"{path}: its n-grams have impossible lengths; the file is damaged")
     if not buckets or (version == 11 and kind == 3):
         longest = 0
-    words: list[str] = []
+    words: list[bytes] = []
     for _ in range(entries):
         word = b""
         while (letter := stream.read(1)) not in (b"\0", b"") and len(word) <= limits.WORD_BYTES:
             word += letter
         if letter not in (b"\0", b""):
             raise InputError(f"{path}, word {len(words) + 1}: far too long; the file is damaged")
-        words.append(word.decode(errors="replace"))
+        words.append(word)
         take("<qb")
     if pruned > 0 or take("<?")[0]:
         raise InputError(f"{path}: a quantized model; use the full .bin or the .vec file")
@@ -57,13 +55,43 @@ def read(file: VectorFile) -> Iterator[Chunk]:
                 raise EOFError("it ends inside the vectors")
         copy.flush()
         table = np.memmap(copy, "<f4", "r", shape=shape)
-
-        def parts(row: int) -> list[int]:
-            if not longest or words[row] == "</s>":
-                return [row]
-            hashes = ft_ngram_hashes(words[row], shortest, longest, buckets)
-            return [row, *(count + bucket for bucket in hashes)]
-
         for span in spans(count, dimensions):
-            rows = [parts(row) for row in range(span.start, span.stop)]
-            yield Chunk(words[span], subwords.means(table, rows))
+            # The end-of-sentence word has no n-grams.
+            marked = [b"" if word == b"</s>" else b"<%s>" % word for word in words[span]]
+            data = np.frombuffer(b"".join(marked), np.uint8)
+            ends = np.cumsum([len(word) for word in marked])
+            vectors = np.array(table[span])
+            _average_with_ngrams(vectors, data, ends, np.asarray(table[count:]), shortest, longest)
+            yield Chunk([word.decode(errors="replace") for word in words[span]], vectors)
+
+
+@kernel
+def _average_with_ngrams(
+    vectors: np.ndarray,
+    data: np.ndarray,
+    ends: np.ndarray,
+    buckets: np.ndarray,
+    shortest: int,
+    longest: int,
+) -> None:
+    """An n-gram of UTF-8 characters finds its bucket by FNV-1a, with each byte taken as signed."""
+    start = 0
+    for row, end in enumerate(ends):
+        terms = 1
+        for first in range(start, end):
+            if data[first] & 0xC0 == 0x80:  # inside a character
+                continue
+            state, length = 2166136261, 0
+            for at in range(first, end):
+                state = ((state ^ np.int64(np.int8(data[at]))) * 16777619) & 0xFFFFFFFF
+                if at + 1 < end and data[at + 1] & 0xC0 == 0x80:
+                    continue
+                length += 1
+                if length > longest:
+                    break
+                is_bare_mark = length == 1 and (first == start or at + 1 == end)
+                if length >= shortest and not is_bare_mark:
+                    vectors[row] += buckets[state % len(buckets)]
+                    terms += 1
+        vectors[row] /= np.float32(terms)
+        start = end

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from derivbench.config.errors import InputError
+from derivbench.spaces.gensim_support import require_gensim
 from derivbench.spaces.readers.arrays import from_object
 from derivbench.spaces.readers.chunk import Chunk
 from derivbench.spaces.readers.contract import VectorFile, reader
@@ -29,6 +30,7 @@ def read(file: VectorFile) -> Iterator[Chunk]:
             f"{file.path} holds a pickle, as gensim saves them, and loading one can run any code. "
             "If you trust it, set `format: gensim` (--format gensim)"
         )
+    require_gensim(f"{file.path}: `format: gensim`")
     import gensim
 
     path = _on_disk(file)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import mmh3
@@ -11,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from derivbench.compute.compiled import kernel
 from derivbench.config.errors import InputError
-from derivbench.spaces.readers import subwords
 from derivbench.spaces.readers.chunk import Chunk, check_matrix, from_matrix, spans
 from derivbench.spaces.readers.contract import VectorFile, reader
 
@@ -154,4 +154,14 @@ def _floret(table: np.ndarray, words: list[str], mode: _Floret) -> Iterator[Chun
         return [(d >> 32 * i & 0xFFFFFFFF) % len(table) for d in digests for i in range(count)]
 
     for span in spans(len(words), table.shape[1]):
-        yield Chunk(words[span], subwords.means(table, [parts(word) for word in words[span]]))
+        yield Chunk(words[span], _means(table, [parts(word) for word in words[span]]))
+
+
+def _means(table: np.ndarray, rows: list[list[int]]) -> np.ndarray:
+    from scipy.sparse import csr_array
+
+    counts = np.array([len(parts) for parts in rows])
+    columns = np.fromiter(chain.from_iterable(rows), np.int64)
+    ones = np.ones(len(columns), np.float32)
+    choice = csr_array((ones, columns, np.r_[0, counts.cumsum()]), (len(rows), len(table)))
+    return choice @ np.asarray(table) / counts[:, None].astype(np.float32)

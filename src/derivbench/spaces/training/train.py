@@ -7,6 +7,7 @@ from pathlib import Path
 from derivbench.config.spaces import SpaceSpec
 from derivbench.corpora import annotation, parts, reading
 from derivbench.io import atomic
+from derivbench.spaces.gensim_support import require_gensim
 from derivbench.spaces.readers import binary
 
 
@@ -26,6 +27,7 @@ def train(corpus: parts.Parts, spec: SpaceSpec, target: Path, threads: int) -> N
 
         counts, vectors = ppmi.train(blocks, spec, threads)
     else:
+        require_gensim(f"`model: {spec.model}`")
         from derivbench.spaces.training import word2vec
 
         # Beside the result, since a node's temporary folder is often small or held in memory.
