@@ -35,7 +35,7 @@ def prediction(method, base, train_bases, train_derived):
 
 
 def scaler(name, rows):
-    """A function from a query and the training predictions to each row's scaled distance."""
+    """A function from a query to each row's scaled distance."""
     kind = name.rstrip("0123456789")
     k = int(name[len(kind) :] or 1)
     indices, values = neighbors(rows, k)
@@ -43,8 +43,10 @@ def scaler(name, rows):
     if kind == "mp":
         others = np.array([np.delete(1 - cosines(rows, row), at) for at, row in enumerate(rows)])
         means, deviations = others.mean(axis=1), others.std(axis=1)
+    if kind == "isf":
+        for_words = np.array([np.exp(30 * cosines(rows, row)).sum() for row in rows])
 
-    def scaled(query, training=None):
+    def scaled(query):
         distance = np.maximum(1 - cosines(rows, query), 0)
         own = np.sort(distance)[:k].clip(min=1e-6)
         match kind:
@@ -62,8 +64,8 @@ def scaler(name, rows):
                 mine = norm.logsf(distance, distance.mean(), distance.std())
                 return -(mine + norm.logsf(distance, means, deviations))
             case "isf":
-                total = sum(np.exp(30 * cosines(rows, vector)) for vector in training)
-                return -np.exp(30 * (1 - distance)) / total
+                for_query = np.exp(30 * (1 - distance))
+                return -for_query / (for_query + for_words)
 
     return scaled
 
@@ -87,7 +89,6 @@ def ranks(predictions, row_of, vectors):
         train = np.array(sorted(x[:2] for x in listed if x[2] == p.pattern and x[3] != p.fold))
         bases, derived = rows[train[:, 0]], rows[train[:, 1]]
         query = prediction(p.method, rows[row_of[p.base]], bases, derived)
-        training = [prediction(p.method, b, bases, derived) for b in bases if p.scaling == "isf"]
         answers = [row_of[word] for word in p.derived.split("/")]
-        result.append(rank(scalers[p.scaling](query, training), row_of[p.base], answers))
+        result.append(rank(scalers[p.scaling](query), row_of[p.base], answers))
     return result

@@ -276,12 +276,12 @@ def test_the_method_in_the_docs(toy):
 
 
 def test_senseless_combinations_are_skipped_with_the_reason(toy):
-    results = evaluate(toy.frame, toy.pairs, "3cosmul,centroid", "ls15,isf")
+    results = evaluate(toy.frame, toy.pairs, "3cosmul,centroid", "ls15")
     assert results.scores[["method", "scaling"]].to_numpy().tolist() == [
         ["3cosmul", "none"],
         ["centroid", "ls15"],
     ]
-    assert "no single distance" in str(results) and "every candidate would tie" in str(results)
+    assert "no single distance" in str(results)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import pytest
 
 import reference
 from derivbench.config.errors import InputError
-from derivbench.search import shards
+from derivbench.search import scalings, shards
+from derivbench.search.neighbors import nearest_neighbors
 from derivbench.search.scalings import Scalings
 from derivbench.search.searcher import Questions, Searcher
 from derivbench.spaces.space import Geometry
@@ -44,7 +45,7 @@ NAMES = [name.replace("<k>", "4") for name in ALL.summaries]
 def searcher_of(vectors, groups, scaling, folder, threads=1):
     unit = reference.unit(vectors).astype(np.float32)
     geometry = Geometry(unit, np.linalg.norm(vectors, axis=1), groups)
-    shards.write_table(geometry, 6, folder / "table.npy", 1)
+    shards.write_table(geometry, 15, folder / "table.npy", 1)
     table = shards.read_table(folder / "table.npy") if scaling.depth else None
     return Searcher(geometry, table, [scaling], threads)
 
@@ -54,8 +55,8 @@ def ranking_of(searcher, scaling, densely=False):
     unit = searcher.geometry.unit
     queries = reference.unit(unit[bases] + 0.3 * unit[bases + 30]).astype(np.float32)
     asked = Questions(0, queries, bases, bases[:, None] + 60)
-    if densely or scaling.needs_training:
-        return searcher.densely(asked, [scaling.name], 5, unit[100:140])[scaling.name]
+    if densely:
+        return searcher.densely(asked, [scaling.name], 5)[scaling.name]
     return searcher.screened(asked, 5)[scaling.name]
 
 
@@ -73,6 +74,17 @@ def test_every_scaling_keeps_the_contract(name, kind, tmp_path):
     # Neither threads nor the rows that are no candidates change anything.
     narrow = searcher_of(vectors[:300], groups[:300], scaling, tmp_path, threads=2)
     np.testing.assert_equal(found, ranking_of(narrow, scaling))
+
+
+def test_the_sampled_inverted_softmax_is_near_the_full_one(monkeypatch):
+    monkeypatch.setattr(scalings, "SOFTMAX_SAMPLE", 300)
+    monkeypatch.setattr(scalings, "BETA", 5.0)  # so low that the sampled part is most of the sum
+    unit = reference.unit(awkward("random", 1200, 40, 0))
+    geometry = Geometry(unit.astype("f"), np.ones(1200), np.zeros(1200, np.int8))
+    form = ALL["isf"].on(geometry, nearest_neighbors(unit, 15))
+    full = np.exp(5 * unit @ unit.T).sum(axis=1)
+    np.testing.assert_allclose(np.exp(5 * form.offset), full, rtol=0.15)
+    assert np.mean(np.exp(5 * form.offset) / full) == pytest.approx(1, abs=0.01)
 
 
 def test_a_users_scalings_are_found_by_name():

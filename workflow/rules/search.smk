@@ -70,16 +70,18 @@ rule measure_hubness:
     threads: 8
     resources:
         mem_mb=sized(500, space=2, neighbors=1),
-        runtime=sized(10, space=0.02),
+        runtime=sized(10, space=0.2),
     params:
         python=python,
         scalings=jobs.setting("scalings"),
+        scaled=jobs.setting("scaled"),
         modules=jobs.setting("modules"),
         keyed_on=jobs.setting("keyed_on"),
         label=jobs.note("label"),
     shell:
         "{params.python} -m derivbench.pipeline measure_hubness"
         " --space {input.space:q} --neighbors {input.neighbors:q} --code {input.code:q}"
-        " --scalings {params.scalings:q} --modules {params.modules:q}"
+        " --scalings {params.scalings:q} --scaled {params.scaled:q}"
+        " --modules {params.modules:q}"
         " --keyed-on {params.keyed_on:q} --label {params.label:q}"
         " --out {output:q} --threads {threads} --log {log:q}"

@@ -42,6 +42,7 @@ class Selection(FoldSettings):
     scalings: Names = ["none", "ls15"]
     headline: Headline = Field("recall@5", description="The metric of the tables and the tests.")
     equal_terms: bool = Field(True, description="Narrow a language's spaces to their shared words.")
+    scaled_hubness: bool = Field(False, description="Also for large spaces, by a second search.")
 
 
 class Sweep(Settings):

@@ -35,7 +35,7 @@ class Predictor:
         families = np.array([self._family(row) for row in rows], int)
         asked = training.Items(rows, rows, rows, answers[:, None].copy(), families)
         tasks = [
-            self._task(method, searcher, rows, np.flatnonzero(families == family), family, seed)
+            self._task(method, rows, np.flatnonzero(families == family), family, seed)
             for family in np.unique(families)
         ]
         skips = {method.name: method.skip}
@@ -74,7 +74,6 @@ class Predictor:
     def _task(
         self,
         method: Method,
-        searcher: Searcher,
         rows: np.ndarray,
         questions: np.ndarray,
         family: int,
@@ -83,10 +82,7 @@ class Predictor:
         pattern = int(self.items.pattern[self.in_pattern][0])
         fold, members = training.fold_of(self.vectors, self.items, self.families != family, seed)
         test = Bases(self.vectors, rows[questions])
-        with_training = "isf" in searcher.forms
-        return training.task(
-            method, fold[pattern], test, questions, members[pattern], with_training
-        )
+        return training.task(method, fold[pattern], test, questions, members[pattern])
 
     def _predictions(self, rows: np.ndarray, keys: np.ndarray) -> list[dict[str, Any]]:
         words = self.space.labels(rows[rows >= 0])

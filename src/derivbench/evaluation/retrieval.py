@@ -94,8 +94,6 @@ def _searches(
         group = int(searcher.geometry.groups[answers[0, 0]])
     scalings = ["none"] if scoring.combine else list(searcher.forms)
     scalings = [name for name in scalings if name not in skips.get(task.method, {})]
-    if task.training is None:
-        scalings = [name for name in scalings if name != "isf"]
     parts = [scalings]
     if scoring.when_scaled is not None:
         parts = [[name for name in scalings if name == "none"]]
@@ -141,9 +139,7 @@ def _search_the_rest(searcher: Searcher, search: _Search) -> None:
     names = [name for name in search.scalings if name not in search.found]
     if names:
         with _blaming(task.method):
-            found = searcher.densely(
-                search.questions, names, search.depth, task.training, task.scoring.bias
-            )
+            found = searcher.densely(search.questions, names, search.depth, task.scoring.bias)
         search.found.update(found)
 
 

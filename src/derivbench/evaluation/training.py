@@ -37,7 +37,6 @@ class Task(NamedTuple):
     items: np.ndarray
     scoring: Scoring
     exemplars: np.ndarray | None  # items
-    training: np.ndarray | None  # its predictions for the training bases
 
 
 def items_of(pairs: pa.Table) -> Items:
@@ -86,7 +85,6 @@ def train(
     methods: Sequence[Method],
     seed: int,
     threads: int,
-    with_training: bool = False,
     training_pairs: int | None = None,
 ) -> Iterator[list[Task]]:
     """The tasks of each fold in turn. A pattern is trained on at most `training_pairs`."""
@@ -107,7 +105,7 @@ def train(
             for batch in batches(tested):
                 test = Bases(space, items.base[batch])
                 for method in methods:
-                    tasks.append(task(method, known, test, batch, trained[pattern], with_training))
+                    tasks.append(task(method, known, test, batch, trained[pattern]))
         return tasks
 
     numbers = items.folds()
@@ -125,15 +123,11 @@ def task(
     test: Bases,
     tested: np.ndarray,
     trained: np.ndarray,
-    with_training: bool,
 ) -> Task:
     """`tested` and `trained` are the items behind `test` and `known`."""
     scoring = _apply(method, known, test)
-    training = None
-    if with_training and not scoring.combine and "isf" not in method.skip:
-        training = _apply(method, known, Bases(known.space, known.base_rows)).queries_for("isf")
     exemplars = None if scoring.exemplars is None else trained[scoring.exemplars]
-    return Task(method.name, tested, scoring, exemplars, training)
+    return Task(method.name, tested, scoring, exemplars)
 
 
 def _apply(method: Method, known: Training, test: Bases) -> Scoring:

@@ -15,10 +15,8 @@ from derivbench.methods.ranking.network import Network
 if TYPE_CHECKING:
     from derivbench.methods.ranking.features import Features
 
-SKIP = {"isf": "its final scores come from a reranker, so there are no predictions to normalise"}
 
-
-@method("ranker", neighbors=15, skip=SKIP)
+@method("ranker", neighbors=15)
 def ranker(train: Training, test: Bases, without: tuple[str, ...] = ()) -> Scoring:
     """A map learned across patterns; a network reranks its top 200."""
     from derivbench.methods.ranking.features import Describer
@@ -48,7 +46,7 @@ def _judge(fold: Fold, without: tuple[str, ...]) -> Callable[["Features"], np.nd
     return lambda features: network(joined(features))
 
 
-@method("classifier", neighbors=15, skip=SKIP)
+@method("classifier", neighbors=15)
 def classifier(train: Training, test: Bases) -> Scoring:
     """The ranker's pattern classifiers alone, whatever the base: a control."""
     from derivbench.methods.ranking.classifiers import PatternClassifiers

@@ -42,7 +42,6 @@ class Scaling:
     name: str
     depth: int  # neighbors needed of each row
     build: Callable[[Neighborhoods], Form]
-    needs_training: bool = False
 
     @property
     def module(self) -> str:
@@ -59,8 +58,6 @@ class Scaling:
         if table.indices.shape[1] < self.depth:
             raise ValueError(f"{self.name} needs a table of {self.depth} neighbors")
         form = self.build(Neighborhoods(geometry, table.first(self.depth), threads))
-        if self.needs_training and callable(form):
-            return form
         if isinstance(form, Pointwise):
             values = (self._checked("values", value, geometry) for value in form.of_rows)
             return form._replace(of_rows=tuple(values))
@@ -93,13 +90,12 @@ class Scaling:
         return values
 
 
-def scaling(name: str, *, neighbors: int = 0, training: bool = False) -> Callable[[Build], Build]:
+def scaling(name: str, *, neighbors: int = 0) -> Callable[[Build], Build]:
     """Mark a function from `Neighborhoods` to a form, such as `Affine`, as a scaling.
 
     name: If it ends in `<k>`, users write a number there, and the function gets k neighbors of
         each row. The first line of its docstring is shown by `derivbench list`.
     neighbors: The number of neighbors that a scaling without `<k>` needs. Most need none.
-    training: The function returns a `PerQuery`, which gets the method's training predictions.
     """
     if not isinstance(name, str):
         raise InputError('a scaling needs a name, as in @scaling("median<k>")')
@@ -110,7 +106,7 @@ def scaling(name: str, *, neighbors: int = 0, training: bool = False) -> Callabl
         raise InputError(f"scaling {name}: k is its number of neighbors, so leave `neighbors` out")
 
     def mark(build: Build) -> Build:
-        vars(build)["derivbench_scaling"] = Scaling(name, neighbors, build, training)
+        vars(build)["derivbench_scaling"] = Scaling(name, neighbors, build)
         return build
 
     return mark

@@ -38,10 +38,4 @@ class Pointwise(NamedTuple):
     of_rows: tuple[np.ndarray, ...]
 
 
-Rescale = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From distances [query, candidate] and the candidates' rows to keys."""
-
-PerQuery = Callable[[np.ndarray, np.ndarray], Rescale]
-"""Makes a `Rescale` from the queries and the method's predictions for the training bases."""
-
-Form = Affine | Pointwise | PerQuery
+Form = Affine | Pointwise

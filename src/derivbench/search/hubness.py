@@ -19,7 +19,6 @@ def measure(
     space: Space,
     table: Neighbors,
     scalings: Sequence[Scaling],
-    seed: int = 0,
     threads: int = 1,
     scaled: bool = False,
 ) -> list[dict[str, Any]]:
@@ -31,7 +30,7 @@ def measure(
     geometry = space.geometry
     candidates = np.flatnonzero(geometry.groups >= 0)
     records = [_describe(space, "none", table.indices[candidates, :K], candidates)]
-    chosen = [each for each in scalings if each.name != "none" and not each.needs_training]
+    chosen = [each for each in scalings if each.name != "none"]
     if not chosen or (len(candidates) > FEW and not scaled):
         return records
     searcher = Searcher(geometry, table, chosen, threads)

@@ -7,9 +7,11 @@ like those below, here or in a module of your own.
 Planning a run imports this file, so Numba and SciPy are imported inside the functions.
 """
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -18,7 +20,7 @@ from derivbench.compute import cpus
 from derivbench.config import limits, naming
 from derivbench.config.errors import InputError
 from derivbench.search.contract import Neighborhoods, Scaling, scaling
-from derivbench.search.forms import Affine, PerQuery, Pointwise, Rescale
+from derivbench.search.forms import Affine, Pointwise
 from derivbench.search.table import Neighbors
 
 __all__ = [
@@ -34,7 +36,8 @@ __all__ = [
 USUAL_DEPTH = 15
 """No table is made shallower, so that the study's scaling never needs a second one."""
 FLOOR = 1e-6
-INVERSE_TEMPERATURE = 30.0
+BETA = 30.0  # the inverted softmax's inverse temperature
+SOFTMAX_SAMPLE = 1500
 
 
 def _over_neighbors(table: Neighbors, reduce: Callable[..., np.ndarray]) -> np.ndarray:
@@ -49,7 +52,8 @@ def _over_neighbors(table: Neighbors, reduce: Callable[..., np.ndarray]) -> np.n
 
 def mean_distance(table: Neighbors) -> np.ndarray:
     """The study's μ."""
-    return np.maximum(_over_neighbors(table, lambda d, count: d.sum(axis=1) / count), FLOOR)
+    means = _over_neighbors(table, lambda distances, count: distances.sum(axis=1) / count)
+    return np.maximum(means, FLOOR)
 
 
 @scaling("none")
@@ -73,7 +77,7 @@ def classic_scaling(space: Neighborhoods) -> Affine:
 
     1 − exp(−d² / (σx · σy)), σ the k-th neighbor's distance (Zelnik-Manor and Perona 2004).
     """
-    reach = _over_neighbors(space.neighbors, lambda d, count: d.max(axis=1))
+    reach = _over_neighbors(space.neighbors, lambda distances, count: distances.max(axis=1))
     return Affine(divisor=np.sqrt(np.maximum(reach, FLOOR)))
 
 
@@ -99,7 +103,8 @@ def dis_sim_local(space: Neighborhoods) -> Affine:
         total = np.zeros(unit[span].shape)
         for column in rows.T:
             total += unit[column] * (column >= 0)[:, None]
-        centroid = total / np.maximum((rows >= 0).sum(axis=1), 1)[:, None]
+        counts = np.maximum((rows >= 0).sum(axis=1), 1)
+        centroid = total / counts[:, None]
         return -np.square(unit[span] - centroid).sum(axis=1) / 2
 
     spans = cpus.spans(len(unit), (1 << 16) // unit.shape[1] + 1)
@@ -116,43 +121,52 @@ def mutual_proximity(space: Neighborhoods) -> Pointwise:
 
     from derivbench.search.moments import Moments
 
-    unit = space.unit
-    sets = {group: Moments(unit, rows) for group, rows in space.geometry.candidate_sets().items()}
-    moments = np.ones((2, len(unit)))
+    moments = {}
+    row_means, row_deviations = np.ones((2, len(space.unit)))
     for group, rows in space.geometry.candidate_sets().items():
-        moments[:, rows] = sets[group].of_members(space.threads)
+        moments[group] = Moments(space.unit, rows)
+        row_means[rows], row_deviations[rows] = moments[group].of_members(space.threads)
 
     def for_queries(queries: np.ndarray, group: int) -> Callable[..., np.ndarray]:
-        mean, deviation = sets[group].of(queries)[..., None]
+        mean, deviation = moments[group].of(queries)[..., None]
 
         def key(distances: np.ndarray, means: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
-            x, y = ndtr((distances - mean) / deviation), ndtr((distances - means) * sharpness)
+            x = ndtr((distances - mean) / deviation)
+            y = ndtr((distances - means) * sharpness)
             return x + y * (1 - x)  # one minus the product, in a form that keeps near rows apart
 
         return key
 
-    return Pointwise(for_queries, (moments[0], 1 / moments[1]))
+    return Pointwise(for_queries, (row_means, 1 / row_deviations))
 
 
-@scaling("isf", training=True)
-def inverted_softmax(space: Neighborhoods) -> PerQuery:
-    """Inverted softmax, normalised over the training predictions.
+@scaling("isf", neighbors=USUAL_DEPTH)
+def inverted_softmax(space: Neighborhoods) -> Affine:
+    """Inverted softmax: how likely a candidate is to lead back to the query, among all words.
 
-    exp(β cos(x, y)) over its sum for all training predictions, β = 30 (Smith et al. 2017).
+    P = e / (e + Z), with e = exp(β cos(x, y)) and Z the sum of exp(β cos(w, y)) over all candidates
+    w (Smith et al. 2017). P rises with e / Z, so the key is d + log(Z) / β.
+
+    Z is exact for y and its neighbors, which carry most of it. Like Smith et al., we estimate the
+    rest from a sample of 1,500 words.
     """
     from derivbench.search.cosine import cosines
 
-    def for_queries(queries: np.ndarray, training: np.ndarray) -> Rescale:
-        def rescale(distances: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            block, total = space.unit[rows], np.zeros(len(rows))
-            for span in cpus.spans(len(training), 64):
-                for line in np.exp(INVERSE_TEMPERATURE * cosines(training[span], block)):
-                    total += line  # one fixed order, whatever the block's shape
-            return distances + np.log(total) / INVERSE_TEMPERATURE
+    def log_sums(sample: np.ndarray, weight: float, rows: np.ndarray) -> np.ndarray:
+        near = space.neighbors.cosines[rows]
+        sampled = cosines(space.unit[rows], sample)
+        sampled[sampled >= near[:, -1:]] = -np.inf  # those are among the neighbors already
+        exact = np.exp(BETA) + np.exp(BETA * near).sum(axis=1)
+        return np.log(exact + weight * np.exp(BETA * sampled).sum(axis=1))
 
-        return rescale
-
-    return for_queries
+    offset = np.zeros(len(space.unit))
+    for rows in space.geometry.candidate_sets().values():
+        size = min(len(rows), SOFTMAX_SAMPLE)
+        sample = space.unit[rows[np.arange(size) * len(rows) // size]]
+        blocks = [rows[span] for span in cpus.spans(len(rows), 96)]
+        sums = cpus.in_order(partial(log_sums, sample, len(rows) / size), blocks, space.threads)
+        offset[rows] = np.concatenate(list(sums)) / BETA
+    return Affine(offset=offset)
 
 
 class Scalings:
@@ -202,9 +216,7 @@ def defined_in(module: ModuleType) -> Iterator[Scaling]:
 
 def _fits(name: str, template: str) -> bool:
     """Whether a name is taken by a template, as ls15 is by ls<k>."""
-    return template in (name, name.rstrip("0123456789") + "<k>") and (
-        name == template or name[-1].isdigit()
-    )
+    return template in (name, re.sub(r"\d+$", "<k>", name))
 
 
 def _origin(found: Scaling) -> str:

@@ -9,10 +9,10 @@ from derivbench.search._kernel import bounded, dense
 from derivbench.search._kernel.tally import Request
 from derivbench.search.contract import Scaling
 from derivbench.search.cosine import cosines
-from derivbench.search.forms import Affine, Form, Pointwise, Rescale
+from derivbench.search.forms import Affine, Form, Pointwise
 from derivbench.search.formula import Formula, spans
-from derivbench.search.neighbors import Neighbors
-from derivbench.search.ranks import Index, Ranking
+from derivbench.search.ranks import Index
+from derivbench.search.table import Neighbors, Ranking
 from derivbench.spaces.space import Geometry
 
 
@@ -42,31 +42,23 @@ class Searcher:
         return self._indexes[group]
 
     def screened(self, asked: Questions, top: int) -> dict[str, Ranking]:
-        """Single vectors, under every scaling that needs no training predictions."""
-        found = self._pointwise(asked, top)
+        """Single vectors, under every scaling."""
+        found = {}
         if self.affine:
-            ranking = self.index(asked.group).search(*asked[1:], top)
-            found |= _by_name(list(self.affine), ranking)
-        return {name: found[name] for name in self.forms if name in found}
-
-    def _pointwise(self, asked: Questions, top: int) -> dict[str, Ranking]:
-        def under(form: Pointwise) -> Ranking:
-            def formula(span: slice) -> Formula:
-                key = form.for_queries(asked.vectors[span], asked.group)
-                return Formula(
-                    asked.vectors[span, None],
-                    lambda terms, *values: key(np.maximum(1 - terms[0], 0), *values),
-                    form.of_rows,
-                )
-
-            return self.by_formulas(asked, map(formula, spans(asked.vectors)), top)
-
-        return {n: under(form) for n, form in self.forms.items() if isinstance(form, Pointwise)}
+            index = self.index(asked.group)
+            ranking = index.search(asked.vectors, asked.excluded, asked.answers, top)
+            found = _by_name(list(self.affine), ranking)
+        for name, form in self.forms.items():
+            if isinstance(form, Pointwise):
+                parts = spans(asked.vectors)
+                formulas = (_formula(form, asked.vectors[span], asked.group) for span in parts)
+                found[name] = self.by_formulas(asked, formulas, top)
+        return {name: found[name] for name in self.forms}
 
     def by_formulas(self, asked: Questions, formulas: Iterable[Formula], top: int) -> Ranking:
         """The formulas' queries follow each other in `asked`, whose own vectors are not used."""
         found = bounded.search(formulas, self.geometry.unit, self._request(asked, top))
-        return Ranking(*(own[0] for own in found))
+        return Ranking(*(array[0] for array in found))
 
     def _request(self, asked: Questions, top: int) -> Request:
         return Request(self._sets[asked.group], asked.excluded, asked.answers, top, self.threads)
@@ -76,40 +68,47 @@ class Searcher:
         asked: Questions,
         names: Sequence[str],
         top: int,
-        training: np.ndarray | None = None,
         bias: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> dict[str, Ranking]:
-        """Single vectors, under any scalings, less a bias that depends on the candidate."""
-
-        def rescaler(form: Form, vectors: np.ndarray) -> Rescale:
-            if isinstance(form, Affine):
-                return form.keys
-            if isinstance(form, Pointwise):
-                key = form.for_queries(vectors, asked.group)
-                return lambda d, rows: key(d, *(values[rows] for values in form.of_rows))
-            return form(vectors, np.empty((0, 0)) if training is None else training)
+        """Single vectors, with every key computed, less a bias that depends on the candidate."""
 
         def search(span: slice) -> Ranking:
             vectors = asked.vectors[span]
-            ready = [rescaler(self.forms[name], vectors) for name in names]
+            rescalers = [_rescaler(self.forms[name], vectors, asked.group) for name in names]
 
             def keys_of(rows: np.ndarray) -> np.ndarray:
                 block = self.geometry.unit[rows]
                 distances = np.maximum(1 - cosines(vectors, block), 0)
-                keys = np.array([rescale(distances, rows) for rescale in ready])
+                keys = np.array([rescale(distances, rows) for rescale in rescalers])
                 return keys - bias(block) if bias else keys
 
             return dense.search(keys_of, len(vectors), self._request(asked, top).part(span))
 
-        if not names:
-            return {}
-        return _by_name(names, Ranking.joined(list(map(search, spans(asked.vectors)))))
+        parts = [search(span) for span in spans(asked.vectors)]
+        return _by_name(names, Ranking.joined(parts))
 
     def neighbors_of(self, rows: np.ndarray, group: int, top: int) -> np.ndarray:
         """The top lists of the space's own rows, [scaling, row, place]."""
         asked = Questions(group, self.geometry.unit[rows], rows, np.full((len(rows), 1), -1))
         found = self.screened(asked, top)
         return np.array([found[name].rows for name in self.forms])
+
+
+def _formula(form: Pointwise, vectors: np.ndarray, group: int) -> Formula:
+    key_of_distances = form.for_queries(vectors, group)
+
+    def key(terms: np.ndarray, *values: np.ndarray) -> np.ndarray:
+        return key_of_distances(np.maximum(1 - terms[0], 0), *values)
+
+    return Formula(vectors[:, None], key, form.of_rows)
+
+
+def _rescaler(form: Form, vectors: np.ndarray, group: int) -> Callable[..., np.ndarray]:
+    """A function from distances [query, candidate] and the candidates' rows to keys."""
+    if isinstance(form, Affine):
+        return form.keys
+    key = form.for_queries(vectors, group)
+    return lambda distances, rows: key(distances, *(values[rows] for values in form.of_rows))
 
 
 def _by_name(names: Sequence[str], whole: Ranking) -> dict[str, Ranking]:

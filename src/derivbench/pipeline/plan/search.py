@@ -61,6 +61,7 @@ def hubness(plan: Plan, space: str) -> Step:
         space=spaces.searched(plan, space),
         neighbors=neighbors(plan, space, max(USUAL_DEPTH, plan.depth_for([], plan.run.scalings))),
         scalings=plan.run.scalings,
+        scaled=plan.run.scaled_hubness,
         **code_behind(plan, [], plan.run.scalings),
         label=space,
     )

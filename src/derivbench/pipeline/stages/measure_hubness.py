@@ -13,6 +13,7 @@ def measure_hubness(
     code: list[Path],
     functions: Path | InMemory | None,
     scalings: list[str],
+    scaled: bool,
     modules: list[str],
     out: Path,
     threads: int,
@@ -24,5 +25,6 @@ def measure_hubness(
 
     known = Extensions(modules, functions.value if isinstance(functions, InMemory) else ()).scalings
     table = read_table(neighbors / "table.npy")
-    records = hubness.measure(Space(space), table, [known[n] for n in scalings], threads=threads)
+    chosen = [known[name] for name in scalings]
+    records = hubness.measure(Space(space), table, chosen, threads, scaled)
     (out / "hubness.json").write_text(json.dumps(records))

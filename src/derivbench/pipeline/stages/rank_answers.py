@@ -46,10 +46,7 @@ def rank_answers(
         source = predicted.value if isinstance(predicted, InMemory) else predicted
         folds = external.tasks(methods[0], source, listed, items, vectors)
     else:
-        with_training = any(scaling.needs_training for scaling in chosen_scalings)
-        folds = training.train(
-            vectors, items, chosen_methods, seed, threads, with_training, training_pairs
-        )
+        folds = training.train(vectors, items, chosen_methods, seed, threads, training_pairs)
     searcher = Searcher(stored.geometry, table, chosen_scalings, threads)
     skips = {method.name: dict(method.skip) for method in chosen_methods}
     ranks = records.ranked(stored, searcher, listed, items, folds, skips)
