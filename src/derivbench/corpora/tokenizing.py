@@ -10,6 +10,7 @@ import numpy as np
 SENTENCE_MARKS = '.!?…:»«„“”"›‹‚।؟。'
 CLAUSE_MARKS = ",;–—()[]،"
 _JOINERS = "-'’\u200c"  # belong to a word when they stand between its letters
+_WIDE_BLANKS = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
 
 # Shapes of type that are no different letters: the long s, the round r, a small e above a vowel,
 # ligatures, and the soft hyphen.
@@ -28,8 +29,8 @@ def normalized(text: str) -> str:
 
 
 def at_white_space(text: str) -> str:
-    """The text with every kind of blank as a plain space. Line breaks stay."""
-    return re.sub(r"[^\S \n]", " ", text)
+    """The text with plain spaces for the blanks beyond ASCII, which trainers would not split at."""
+    return text if text.isascii() else _WIDE_BLANKS.sub(" ", text)
 
 
 def words(text: str, marks: bool = False) -> str:

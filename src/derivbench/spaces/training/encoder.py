@@ -20,9 +20,9 @@ LONGEST = 64
 def write(words: Sequence[str], settings: EncoderSettings, target: Path, threads: int) -> None:
     schema = pa.schema({"word": pa.string(), "vector": pa.list_(pa.float32())})
     with atomic.replacing(target) as draft, pq.ParquetWriter(draft, schema) as writer:
-        for own, vectors in embed(words, settings, threads):
+        for stretch, vectors in embed(words, settings, threads):
             lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-            writer.write_table(pa.table([own, lists], names=schema.names).cast(schema), 2048)
+            writer.write_table(pa.table([stretch, lists], names=schema.names).cast(schema), 2048)
 
 
 def embed(
@@ -41,39 +41,42 @@ def embed(
     def pooled(ids: np.ndarray, special: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
             output = model(input_ids=torch.tensor(ids, device=device), output_hidden_states=True)
-        states, own = output.hidden_states[settings.layer].cpu().numpy(), special == 0
-        seen = own.cumsum(axis=1)
-        chosen = {
-            "mean": own,
-            "first": own & (seen == 1),
-            "last": own & (seen == seen[:, -1:]),
-            "cls": np.broadcast_to(np.arange(own.shape[1]) == 0, own.shape),
-        }[settings.pooling] & (own & (ids != tokenizer.unk_token_id)).any(axis=1, keepdims=True)
-        return (states * chosen[..., None]).sum(axis=1) / chosen.sum(axis=1, keepdims=True).clip(
-            min=1
-        )
+        states = output.hidden_states[settings.layer].cpu().numpy()
+        return _pool(states, special == 0, ids != tokenizer.unk_token_id, settings.pooling)
 
+    tokens_at_once = TOKENS if device == "cpu" else 16 * TOKENS
     with progress.meter("embedding", len(words)) as advance:
         for span in cpus.spans(len(words), STRETCH):
-            own = list(words[span])
+            stretch = list(words[span])
             coded = tokenizer(
-                own,
+                stretch,
                 truncation=True,
                 max_length=LONGEST,
                 return_special_tokens_mask=True,
                 split_special_tokens=True,
             )
             lengths = np.array([len(ids) for ids in coded["input_ids"]])
-            vectors = np.zeros((len(own), model.config.hidden_size), np.float32)
+            vectors = np.zeros((len(stretch), model.config.hidden_size), np.float32)
             for length in np.unique(lengths[lengths > 0]).tolist():  # equal lengths need no padding
                 alike = np.flatnonzero(lengths == length)
-                for part in cpus.spans(
-                    len(alike), TOKENS * (1 if device == "cpu" else 16) // length
-                ):
-                    ids, special = (
-                        np.array([coded[key][at] for at in alike[part]])
-                        for key in ("input_ids", "special_tokens_mask")
-                    )
+                for part in cpus.spans(len(alike), tokens_at_once // length):
+                    ids = np.array([coded["input_ids"][at] for at in alike[part]])
+                    special = np.array([coded["special_tokens_mask"][at] for at in alike[part]])
                     vectors[alike[part]] = pooled(ids, special)
                     advance(len(ids))
-            yield own, vectors
+            yield stretch, vectors
+
+
+def _pool(states: np.ndarray, in_word: np.ndarray, known: np.ndarray, pooling: str) -> np.ndarray:
+    """The mean state of the chosen tokens. Both masks are [word, token]."""
+    place_in_word = in_word.cumsum(axis=1)
+    chosen = {
+        "mean": in_word,
+        "first": in_word & (place_in_word == 1),
+        "last": in_word & (place_in_word == place_in_word[:, -1:]),
+        "cls": np.arange(in_word.shape[1]) == 0,
+    }[pooling]
+    has_known_token = (in_word & known).any(axis=1, keepdims=True)
+    chosen = chosen & has_known_token
+    totals = (states * chosen[..., None]).sum(axis=1)
+    return totals / chosen.sum(axis=1, keepdims=True).clip(min=1)
