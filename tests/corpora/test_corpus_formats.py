@@ -30,7 +30,7 @@ CONLLU = "# text = Sie lacht ihn im Haus an\n" + table(
     "1 Hör aufhören VERB VVIMP _ 0 root _ _",
     "2 auf auf ADP PTKVZ _ 1 compound:prt _ _",
 )
-CONLLU_PLUS = "# global.columns = ID LEMMA FORM\n" + table("1 Haus Häuser")
+CONLLU_PLUS = "# global.columns = ID LEMMA FORM\n" + table("1 Haus Häuser", "2 unknown AZ")
 DUTCH = table(
     "1 sloot af_sluiten VERB _ _ 0 root _ _",
     "2 kinderboeken kind_boek NOUN _ _ 1 obj _ _",
@@ -97,7 +97,7 @@ CASES = [
     ("c.conllu", CONLLU, {"language": "en"}, ["sie lachen in Haus an", "aufhören auf"]),
     ("c.conllu", CONLLU, {"tokens": "lemma_POS", "lowercase": True},
      ["sie_PRON anlachen_VERB in_ADP haus_NOUN", "aufhören_VERB"]),
-    ("c.conllup", CONLLU_PLUS, {}, ["Haus"]),
+    ("c.conllup", CONLLU_PLUS, {}, ["Haus AZ"]),
     ("c.conllu", DUTCH, {"language": "nl"}, ["afsluiten kinderboek a_b"]),
     ("c.conllu", HUNGARIAN, {"language": "hu"}, ["elmond megmegy"]),
     ("c.conll", MATE, {"tokens": "lemma_POS"}, ["er_PPER anlachen_VVFIN", "ja_PTKANT"]),
@@ -137,6 +137,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("c.conllu", "\n1\tHaus\n", {}, "line 2: 2 columns"),
         ("c.conllu", table("x a a a a a a a"), {}, "line 1: expected a token's number"),
         ("c.vert", "Haus\tNN\n", {"tokens": "lemma"}, "line 1: no lemma column"),
+        ("c.conllu", CONLLU, {"columns": ["lemma"]}, "`columns` applies only"),
         ("c.xml", "<a>\n<b></a>", {}, "line 2: not well-formed XML"),
         ("c.xml", f'<!DOCTYPE a [<!ENTITY e0 "ha ">{LAUGHS}]><a>&e9;</a>', {}, "amplification"),
     ],

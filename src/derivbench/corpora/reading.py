@@ -47,8 +47,17 @@ def lowered(block: str, spec: SpaceSpec) -> str:
 
 
 def _documents(corpus: Parts, spec: SpaceSpec) -> Iterator[tuple[Document, CorpusFormat]]:
+    kinds = set()
     for document in parts.documents(corpus, spec.member):
-        yield document, spec.corpus_format or formats.recognise(document)
+        kind = spec.corpus_format or formats.recognise(document)
+        kinds.add(kind)
+        yield document, kind
+    for key, needed in ("columns", "vertical"), ("skip_elements", "xml"):
+        if spec.only(key) and needed not in kinds:
+            raise InputError(
+                f"`{key}` applies only to the format {needed}, but the corpus was read as "
+                f"{' and '.join(sorted(kinds))}; drop it, or set `corpus_format`"
+            )
 
 
 def _tokens(corpus: Parts, spec: SpaceSpec) -> Iterator[str]:

@@ -55,7 +55,8 @@ def tag(token: Token, as_class: bool) -> str:
 def lemma(token: Token) -> str:
     """One plain lemma, whatever the tagger's conventions. Without one, the word stands in."""
     given = token.lemma
-    if given in _NO_LEMMA:
+    is_unknown = given == "unknown" and "unknown" not in token.word.lower()  # as in UD German-HDT
+    if given in _NO_LEMMA or is_unknown:
         return token.word
     if given.isalpha():
         return given
