@@ -199,12 +199,12 @@ def test_a_trained_space_and_the_sweep(tmp_path, toy):
     assert [path.parent.name[-3:] for path in folder.glob("work/find_neighbors/*/*.npy")] == ["-20"]
     assert len(sweep) == 8 and scores["recall@5"].min() > 0.5
     assert (folder / "results/figures/sweep/pairs/toy.pdf").exists()
-    assert "<h3>Sweep</h3>" in (folder / "results/report.html").read_text()
+    assert 'id="sweep"' in (folder / "results/report.html").read_text()
     assert len(scores.merge(sweep, on=["method", "scaling", "recall@5", "mrr"])) == 2
     assert planned(folder) == {}
     edit(folder, "run", seed=1)
     call(folder, *RUN)
-    assert "<h3>Sweep</h3>" not in (folder / "results/report.html").read_text(), "other folds"
+    assert 'id="sweep"' not in (folder / "results/report.html").read_text(), "other folds"
 
 
 def test_vectors_predicted_on_the_exported_folds(tmp_path, toy):

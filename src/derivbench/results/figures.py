@@ -1,207 +1,203 @@
-"""The plots. Each is one panel, so that it fits a column of a paper and a narrow screen."""
+"""Three kinds of figure, each as wide as a column of an ACL paper.
+
+Margins are computed from the labels' widths, since Matplotlib's layout engines would draw each
+figure twice more.
+"""
 
 import io
-from collections.abc import Iterator
-from itertools import cycle, product
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 import pandas as pd
+from anyascii import anyascii
+from matplotlib import font_manager, ticker
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
+from PIL import Image
 
-from derivbench.datasets.weights import headline_weights
-from derivbench.io import atomic
-from derivbench.results import grids
-from derivbench.results.folder import Results
-from derivbench.results.run import Experiment
-
-# Okabe and Ito's palette for colour-blind readers. Markers and dashes differ as well.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-MARKERS = "osD^vPX"
+WIDTH = 7.7 / 2.54  # all lengths are in inches
+LINE = 0.155
+FONT_SIZE = 8.5
+# The colours differ in lightness, and markers and dashes differ too, so grey print loses nothing.
+COLOURS = ["#004488", "#BB5566", "#DDAA33", "#000000"]
+MARKERS = "os^DvPX"
+DASHES = ["-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1))]
+# STIX comes with Matplotlib, matches a paper's Times, and is much quicker to embed than DejaVu.
 STYLE: Any = {
-    "font.size": 9, "axes.titlesize": 10, "axes.spines.top": False, "axes.spines.right": False,
-    "legend.frameon": False, "grid.color": "#e3e3e3", "axes.axisbelow": True,
-    "text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "derivbench",
+    "font.family": "STIXGeneral",
+    "font.size": FONT_SIZE, "axes.spines.top": False, "axes.spines.right": False,
+    "axes.linewidth": 0.6, "axes.axisbelow": True, "grid.color": "#e3e3e3", "grid.linewidth": 0.6,
+    "lines.linewidth": 1.1, "lines.markersize": 3.2, "legend.frameon": False,
+    "legend.handlelength": 1.6, "legend.columnspacing": 0.8,
+    "legend.handletextpad": 0.4, "legend.labelspacing": 0.3,
+    "text.parse_math": False, "pdf.fonttype": 42, "figure.dpi": 300,
 }  # fmt: skip
-WIDTH = 4.3
-MOST_PATTERNS = 60
 
 
-class Drawn(NamedTuple):
-    kind: str
-    title: str
-    svg: bytes
+class Series(NamedTuple):
+    """Values at `places`: the numbers of a dot plot's rows, or a line's x."""
+
+    places: Any
+    values: Any
+    low: Any = None
+    high: Any = None
 
 
-def write(results: Results, sweep: pd.DataFrame | None, folder: Path) -> list[Drawn]:
-    """Save every figure as PDF and PNG, and return it as SVG."""
-    drawn = []
-    with matplotlib.rc_context(STYLE):
-        for name, title, figure in _all(results, sweep):
-            figure.draw_without_rendering()
-            figure.set_layout_engine("none")  # laid out once, not again for each format
-            for suffix, metadata in {"pdf": {"CreationDate": None}, "png": {}}.items():
-                with atomic.replacing(folder / f"{name}.{suffix}") as draft:
-                    figure.savefig(draft, dpi=200, metadata=metadata)
-            figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-            drawn.append(Drawn(name.partition("/")[0], title, svg.getvalue()))
-    return drawn
+def style() -> AbstractContextManager[None]:
+    """Figures are made and saved within this, so that a user's own settings do not reach them."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    return matplotlib.rc_context(defaults | STYLE)
 
 
-def _all(results: Results, sweep: pd.DataFrame | None) -> Iterator[tuple[str, str, Figure]]:
-    run = results.run
-    scaling = next(filter(None, grids.shown_scalings(run)[::-1]))
-    for experiment in run.experiments:
-        place, title = (
-            f"{experiment.dataset}/{experiment.space}",
-            run.label(experiment.dataset, experiment.space),
-        )
-        yield f"methods/{place}", title, _methods(own(results.scores, experiment), title)
-        ranks = pd.read_parquet(
-            results.folder / "predictions.parquet",
-            columns=["method", "scaling", "pattern", "rank"],
-            filters=[("dataset", "==", experiment.dataset), ("space", "==", experiment.space)],
-        )
-        yield (
-            f"recall/{place}",
-            title,
-            _recall(_under(ranks, scaling), run.methods, f"{title}, {scaling}"),
-        )
-        patterns = _under(own(results.patterns, experiment), scaling)
-        yield f"patterns/{place}", title, _patterns(patterns, f"{title}, {scaling}")
-        if sweep is not None and len(own(sweep, experiment)):
-            yield f"sweep/{place}", title, _sweep(own(sweep, experiment), title)
-    for space, records in run.hubness.items():
-        if records:
-            yield f"hubness/{space}", space, _hubness(records, space)
+def save(figure: Figure, stem: Path) -> bytes:
+    """Write the PDF and the PNG, and return the PNG."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    # With a palette it is a third of the size, which counts in the page.
+    paletted = image.quantize(128, Image.Quantize.MAXCOVERAGE)
+    paletted.save(png := io.BytesIO(), "png", dpi=(figure.dpi, figure.dpi))
+    Path(f"{stem}.png").write_bytes(png.getvalue())
+    return png.getvalue()
 
 
-def own(frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
-    return frame[(frame["dataset"] == experiment.dataset) & (frame["space"] == experiment.space)]
-
-
-def _under(frame: pd.DataFrame, scaling: str) -> pd.DataFrame:
-    """Methods that take no such scaling are shown without one."""
-    has_it = frame["method"].isin(frame.loc[frame["scaling"] == scaling, "method"].unique())
-    return frame[frame["scaling"] == np.where(has_it, scaling, "none")]
-
-
-def _panel(height: float, title: str) -> tuple[Figure, Any]:
-    figure = Figure((WIDTH, height), layout="constrained")
-    axes = figure.add_subplot()
-    axes.set_title(title, loc="left")
-    return figure, axes
-
-
-def _methods(scores: pd.DataFrame, title: str) -> Figure:
-    methods, scalings = (list(dict.fromkeys(scores[key])) for key in ("method", "scaling"))
-    figure, axes = _panel(1.2 + len(methods) * (0.12 + 0.08 * len(scalings)), title)
-    for at, (scaling, colour, marker) in enumerate(zip(scalings, cycle(COLOURS), cycle(MARKERS))):
-        rows = scores[scores["scaling"] == scaling]
-        places = rows["method"].map(methods.index) + 0.7 * ((at + 0.5) / len(scalings) - 0.5)
-        axes.hlines(places, 100 * rows["recall@5_low"], 100 * rows["recall@5_high"], colour)
-        axes.plot(
-            100 * rows["recall@5"], places, marker, color=colour, markersize=3.5, label=scaling
-        )
-    axes.set_yticks(range(len(methods)), methods)
-    axes.set(
-        xlim=(0, 100), ylim=(len(methods) - 0.5, -0.5), xlabel="Recall@5 (%), with 95% interval"
-    )
+def dots(
+    title: str, rows: Sequence[str], series: Mapping[str, Series], label: str, log: bool = False
+) -> Figure:
+    """A row for each name, with a dot for each series and its interval."""
+    names = [_drawable(row) for row in rows]
+    row_height = 0.09 + 0.04 * len(series)
+    height = min(max(len(rows), 2) * row_height, 7)
+    legend = [name for name in series if name]
+    figure, axes = _panel(title, height, names, legend)
+    for at, points in enumerate(series.values()):
+        places = np.asarray(points.places) + 0.7 * ((at + 0.5) / len(series) - 0.5)
+        look = _look(at)
+        if points.low is not None:
+            axes.hlines(places, points.low, points.high, look["color"], linewidth=0.8)
+        axes.plot(points.values, places, **look | {"linestyle": "none"}, clip_on=False)
+    axes.set_yticks(range(len(rows)), names)
+    axes.tick_params("y", length=0)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    _scale(axes, "x", log)
     axes.grid(axis="x")
-    figure.legend(loc="outside lower center", ncols=4)
-    return figure
+    return _finish(figure, axes, label, legend)
 
 
-def _recall(ranks: pd.DataFrame, methods: list[str], title: str) -> Figure:
-    figure, axes = _panel(3.1 + 0.05 * len(methods), title)
-    ks = np.unique(np.geomspace(1, 1000, 60).round())
-    for method, (dashes, colour) in zip(methods, cycle(product(["-", "--", ":"], COLOURS))):
-        rows = ranks[ranks["method"] == method].sort_values("rank")
-        if len(rows):
-            reached = np.r_[0, headline_weights(pd.factorize(rows["pattern"])[0]).cumsum()]
-            recall = 100 * reached[np.searchsorted(rows["rank"], ks, "right")]
-            marker = MARKERS[COLOURS.index(colour)]
-            axes.plot(
-                ks,
-                recall,
-                dashes,
-                color=colour,
-                marker=marker,
-                markevery=0.2,
-                ms=3.5,
-                lw=1.2,
-                label=method,
-            )
-    axes.set(xscale="log", xlim=(1, 1000), ylim=(0, 100), xlabel="k", ylabel="Recall@k (%)")
-    axes.set_xticks([1, 5, 10, 100, 1000], ["1", "5", "10", "100", "1,000"])
-    axes.minorticks_off()
+def lines(
+    title: str,
+    series: Mapping[str, Series],
+    ticks: Sequence[int],
+    x_label: str,
+    y_label: str,
+    log_x: bool = False,
+    log_y: bool = False,
+) -> Figure:
+    figure, axes = _panel(title, 1.6, ["10,000 n" if log_y else "100 n"], list(series))
+    for at, points in enumerate(series.values()):
+        look = _look(at)
+        axes.plot(points.places, points.values, **look, markevery=max(len(points.values) // 6, 1))
+        if points.low is not None:
+            axes.vlines(points.places, points.low, points.high, look["color"], linewidth=0.8)
+    if log_x:
+        axes.set_xscale("log")
+    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    _scale(axes, "y", log_y)
+    axes.set_ylabel(y_label, labelpad=2)
     axes.grid()
-    figure.legend(loc="outside lower center", ncols=4, columnspacing=1, handlelength=1.6)
-    return figure
+    return _finish(figure, axes, x_label, list(series))
 
 
-def _heat(
-    values: pd.DataFrame, title: str, limits: tuple[float, float], digits: int
-) -> tuple[Figure, Any]:
-    figure, axes = _panel(1.2 + 0.19 * len(values), title)
-    figure.set_figwidth(max(WIDTH, 1.4 + 0.3 * values.shape[1]))
-    axes.pcolormesh(values, cmap="Blues", vmin=limits[0], vmax=limits[1], edgecolors="w", lw=0.5)
+def heat(title: str, values: pd.DataFrame, label: str, lower_is_better: bool) -> Figure:
+    """The better a cell, the darker."""
+    figure, axes = _panel(title, min(0.19 * len(values), 7), list(values.index), [])
+    merit = -values if lower_is_better else values
+    shades = (merit - merit.min(axis=None)) / (merit.max(axis=None) - merit.min(axis=None) or 1)
+    axes.pcolormesh(shades, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
+    size = min(FONT_SIZE, 60 / values.shape[1])
     for (row, column), value in np.ndenumerate(values.to_numpy()):
-        ink = "white" if value > np.interp(0.62, (0, 1), limits) else "black"
-        axes.text(
-            column + 0.5,
-            row + 0.5,
-            f"{value:.{digits}f}",
-            ha="center",
-            va="center",
-            color=ink,
-            size=8,
-        )
-    axes.set_xticks(np.arange(values.shape[1]) + 0.5, values.columns)
+        ink = "white" if shades.iat[row, column] > 0.6 else "black"
+        text = "" if math.isnan(value) else f"{value:.1f}"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink, size=size)
+    axes.set_xticks(np.arange(values.shape[1]) + 0.5, values.columns, size=size)
     axes.set_yticks(np.arange(len(values)) + 0.5, values.index)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+    return _finish(figure, axes, label, [])
+
+
+def _look(at: int) -> dict[str, Any]:
+    return {
+        "color": COLOURS[at % len(COLOURS)],
+        "marker": MARKERS[at % len(MARKERS)],
+        "linestyle": DASHES[at % len(DASHES)],
+    }
+
+
+def _panel(title: str, height: float, beside: list[str], legend: list[str]) -> tuple[Figure, Any]:
+    """Axes of this height, with room for the title, the labels `beside` them and the legend."""
+    title_lines = textwrap.wrap(title, 52)
+    top = 0.08 + LINE * len(title_lines)
+    bottom = 0.4 + LINE * math.ceil(len(legend) / _legend_columns(legend))
+    left = 0.14 + max(map(_width, beside))
+    total = top + height + bottom
+    figure = Figure((WIDTH, total))
+    axes = figure.add_axes(
+        (left / WIDTH, bottom / total, 1 - (left + 0.14) / WIDTH, height / total)
+    )
+    figure.text(0.01, 1 - 0.03 / total, "\n".join(title_lines), va="top")
     return figure, axes
 
 
-def _patterns(patterns: pd.DataFrame, title: str) -> Figure:
-    sizes = patterns.groupby("pattern")["pairs"].first()
-    if len(sizes) > MOST_PATTERNS:
-        sizes, title = sizes.nlargest(MOST_PATTERNS), f"{title} ({MOST_PATTERNS} largest)"
-    values = 100 * patterns.pivot(index="pattern", columns="method", values="recall@5")
-    values = values.loc[sizes.index, list(dict.fromkeys(patterns["method"]))]
-    values.index = [
-        f"{' '.join(pattern.split())[:24]} ({size:,})" for pattern, size in sizes.items()
-    ]
-    figure, axes = _heat(values, title, (0, 100), 0)
-    axes.tick_params("x", rotation=40, rotation_mode="xtick")
+def _finish(figure: Figure, axes: Any, label: str, legend: list[str]) -> Figure:
+    # Flush right, a long label can reach under the names of the rows.
+    axes.set_xlabel(label, loc="right", labelpad=2)
+    axes.minorticks_off()
+    if legend:
+        names = [_drawable(name, 40) for name in legend]
+        columns = _legend_columns(legend)
+        figure.legend(axes.lines, names, loc="lower center", ncols=columns, borderaxespad=0)
     return figure
 
 
-def _sweep(scores: pd.DataFrame, title: str) -> Figure:
-    values = 100 * scores.pivot(index="method", columns="scaling", values="recall@5")
-    values = values.loc[
-        list(dict.fromkeys(scores["method"])), list(dict.fromkeys(scores["scaling"]))
-    ]
-    return _heat(values, title, (values.min(axis=None), values.max(axis=None) + 1e-9), 1)[0]
+def _scale(axes: Any, which: str, log: bool) -> None:
+    axis = getattr(axes, f"{which}axis")
+    if log:
+        axes.set(**{f"{which}scale": "log", f"{which}lim": (0.9, None)})
+        axis.set_major_locator(ticker.LogLocator(numticks=4))
+        axis.set_major_formatter("{x:,.0f}")
+    else:
+        axes.set(**{f"{which}lim": (min(getattr(axes.dataLim, f"{which}min"), 0), None)})
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-def _hubness(records: list[dict[str, Any]], space: str) -> Figure:
-    figure = Figure((WIDTH, 0.9 + 0.3 * len(records)), layout="constrained")
-    figure.suptitle(space, x=0.02, ha="left", size=10)
-    names = [f"{r['scaling']}, {'estimate' if r['estimate'] else 'exact'}" for r in records]
-    measures = {"skewness": "Skewness", "robin_hood": "Robin Hood", "antihubs": "Antihubs"}
-    for axes, key in zip(figure.subplots(1, 3, sharey=True), measures, strict=True):
-        bars = axes.barh(
-            names,
-            [r[key] for r in records],
-            color=[COLOURS[r["scaling"] != "none"] for r in records],
-            hatch=["///" if r["estimate"] else "" for r in records],
-            edgecolor="white",
-        )
-        axes.bar_label(bars, fmt="%.2f", padding=2, size=8)
-        axes.set(xlabel=measures[key], xticks=[], xmargin=0.7, ylim=(len(names) - 0.4, -0.6))
-    return figure
+def _legend_columns(names: list[str]) -> int:
+    widest = max((_width(_drawable(name, 40)) for name in names), default=0)
+    return max(int((WIDTH + 0.08) / (widest + 0.34)), 1)
+
+
+@cache
+def _width(text: str) -> float:
+    font = font_manager.FontProperties(size=FONT_SIZE)
+    return float(text_to_path.get_text_width_height_descent(text, font, False)[0] / 72)
+
+
+def _drawable(label: str, most: int = 32) -> str:
+    """One short line. Letters that the font lacks are transliterated, or they would be boxes."""
+    font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
+    signs = (s if font.get_char_index(ord(s)) else anyascii(s) for s in " ".join(label.split()))
+    text = "".join(signs)
+    while len(text) > most or _width(text) > most * 0.06:
+        text = text[: min(most, len(text) - 1) - 1] + "…"
+    return text

@@ -1,6 +1,7 @@
 """The figures on the study's poster, in percent: the score, and the gain from LS15."""
 
 from derivbench.results.run import Experiment
+from derivbench.results.view import View
 
 _POSTER: dict[str, dict[str, tuple[float, float | None]]] = {
     "pv": {
@@ -16,18 +17,15 @@ _POSTER: dict[str, dict[str, tuple[float, float | None]]] = {
         "bestadd3": (37.06, 1.40), "bestadd5": (38.49, 2.12),
     },
 }  # fmt: skip
-STUDY = (
-    "Köper, Schulte im Walde, Kisselew and Padó (*SEM 2016), Improving Zero-Shot-Learning for "
-    "German Particle Verbs by using Training-Space Restrictions and Local Scaling."
-)
 
 
-def of(experiment: Experiment) -> dict[str, str]:
+def of(view: View, experiment: Experiment) -> dict[str, tuple[str, str]]:
     """By method. A file that merely has such a name, without a language, gets none."""
-    figures = (
-        _POSTER.get(experiment.edition_of or experiment.dataset, {}) if experiment.language else {}
-    )
+    another_task = view.runs_backwards(experiment.dataset) or view.follows_vecto(experiment.dataset)
+    if another_task or not experiment.language:
+        return {}
+    poster = _POSTER.get(experiment.edition_of or experiment.dataset, {})
     return {
-        method: f"{score:.2f}" + ("" if gain is None else f" ({gain:+.2f})")
-        for method, (score, gain) in figures.items()
+        method: (f"{score:.2f}", "" if gain is None else f"{gain:+.2f}")
+        for method, (score, gain) in poster.items()
     }

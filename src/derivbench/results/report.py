@@ -1,7 +1,6 @@
-"""The report: one page that opens offline, and beside it the figures and the workbook."""
+"""The report: one page that opens offline, with the figures, the workbook and the paper files."""
 
 import base64
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,78 +9,94 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from derivbench.io import atomic
-from derivbench.results import explorer, figures, grids, published, workbook
-from derivbench.results.folder import Results, read_tsv
-from derivbench.results.run import PAGE, Experiment
-from derivbench.results.verdicts import Verdicts
+from derivbench.results import (
+    coverage,
+    explorer,
+    figures,
+    grids,
+    overview,
+    paper,
+    published,
+    questions,
+    workbook,
+)
+from derivbench.results.folder import Results
+from derivbench.results.paper.references import References
+from derivbench.results.run import REFERENCE
+from derivbench.results.view import View, configurations_in, name_of
 
-MOST_DROPPED = 300  # listed for each dataset; dropped.parquet has them all
+MOST_BYTES = 9_500_000  # of the page, so that it can be sent by mail
+MOST_PICTURE_BYTES = 2_500_000  # the page names the files of the pictures beyond
+MOST_ROWS = 1000  # of one table; the workbook has the rest
 
 
 def write(results: Results, extras: dict[str, Path], out: Path) -> None:
     """Write everything under `out`. `extras` are the optional tables that were made, by name."""
-    run, verdicts = results.run, Verdicts(results.significance)
-    optional = {name: read_tsv(path) for name, path in extras.items()}
-    main = grids.main(results.scores, verdicts, run)
-    sheets = {"main": pd.DataFrame([*main.rows, *main.footer], columns=list(main.header))}
-    for name in (
-        "scores",
-        "significance",
-        "patterns",
-        "breakdown",
-        "ratings",
-        "hubness",
-        "dropped",
-    ):
-        sheets[name] = getattr(results, name)
-    workbook.write(sheets | optional, out / "tables/tables.xlsx")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell such labels right
-        drawn = figures.write(results, optional.get("sweep"), out / "figures")
-    environment = Environment(
-        loader=FileSystemLoader(PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {"percent": grids.percent, "thousands": "{:,}".format}
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    page = environment.get_template("report.html").render(
-        run=run,
-        scalings=grids.shown_scalings(run),
-        cards=[_card(results, verdicts, experiment) for experiment in run.experiments],
-        notes=grids.context(results.scores, run),
-        marks=grids.MARKS,
-        everything=grids.everything(results.scores, verdicts, run),
-        breakdown=grids.across(results.breakdown, ["column", "value"], run),
-        ratings=grids.plain(results.ratings.round(3)),
-        spelling=grids.spelling(optional["spelling"], run) if "spelling" in optional else None,
-        figures=drawn,
-        explorer=explorer.packed(results),
-        configuration=yaml.safe_dump(
-            run.configuration, allow_unicode=True, default_flow_style=None
-        ),
-        citations=[published.STUDY, *dict.fromkeys(c for m in run.experiments for c in m.cite)],
-    )
-    atomic.write_text(out / "report.html", page)
+    view = View(results, extras)
+    main = grids.main(view.scores, view.verdicts, view.run, view.table("controls"))
+    main_sheet = pd.DataFrame([*main.rows, *main.footer], columns=list(main.header))
+    workbook.write({"main": main_sheet} | view.tables, out / "tables/tables.xlsx")
 
-
-def _card(results: Results, verdicts: Verdicts, experiment: Experiment) -> dict[str, Any]:
-    scores, dropped = (
-        figures.own(results.scores, experiment),
-        figures.own(results.dropped, experiment),
-    )
-    cells = {}
-    for row in scores.to_dict("records"):
-        key = (experiment.dataset, experiment.space, row["method"], row["scaling"])
-        cells[key[2:]] = row | {
-            "mark": grids.marks(verdicts, *key),
-            "gain": grids.gain(verdicts, *key),
+    with figures.style():
+        score_plots, answered = overview.plots(view), questions.answered(view)
+        plots = score_plots + [plot for question in answered for plot in question.plots]
+        pictures = {
+            plot.name: figures.save(plot.figure, out / "figures" / plot.name) for plot in plots
         }
-    return {
-        "experiment": experiment,
-        "label": results.run.label(experiment.dataset, experiment.space),
-        "cells": cells,
-        "first": next(iter(cells.values())),
-        "published": published.of(experiment),
-        "reasons": dropped["reason"].value_counts().to_dict(),
-        "dropped": grids.plain(dropped.iloc[:MOST_DROPPED, 2:]),
-        "more": max(len(dropped) - MOST_DROPPED, 0),
+    references = References(view)
+    tables = [table for question in answered for table in question.tables if table.in_paper]
+    paper.write(view, references, tables, plots, out / "figures", out / "paper")
+
+    content = {
+        "example": overview.example(view),
+        "glossary": overview.glossary(view),
+        "cards": overview.cards(view),
+        "score_tables": overview.details(view),
+        "score_plots": score_plots,
+        "questions": answered,
+        "coverage": coverage.ask(view),
+        "pictures": _embedded(pictures),
+        "references": references.as_text(),
     }
+    atomic.write_text(out / "report.html", _page(view, content))
+
+
+def _embedded(pictures: dict[str, bytes]) -> dict[str, str]:
+    embedded, size = {}, 0
+    for name, png in pictures.items():
+        size += len(png)
+        if size <= MOST_PICTURE_BYTES:
+            embedded[name] = base64.b64encode(png).decode()
+    return embedded
+
+
+def _page(view: View, content: dict[str, Any]) -> str:
+    run = view.run
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("page")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["thousands"] = "{:,}".format
+    environment.globals |= {"most_rows": MOST_ROWS, "pictures": content["pictures"]}
+    names = [name_of(configuration) for configuration in configurations_in(view.scores)]
+    first = name_of(view.best(run.experiments[0]))
+    rivals = [name_of(REFERENCE), f"avgadd {REFERENCE[1]}", "avgadd", *names]
+    content = content | {
+        "run": run,
+        "metric": view.metric,
+        "notes": grids.context(view.scores, run),
+        "has_poster": any(published.of(view, experiment) for experiment in run.experiments),
+        "names": names,
+        "first": first,
+        "second": next((name for name in rivals if name in names and name != first), first),
+        "labels": [view.label(experiment) for experiment in run.experiments],
+        "configuration": yaml.safe_dump(run.configuration, allow_unicode=True),
+    }
+    template = environment.get_template("report.html")
+    # The explorer gets whatever the rest of the page leaves.
+    taken = len(template.render(content, packed=[]).encode())
+    packed = explorer.pack(view.results, max(MOST_BYTES - taken, 100_000))
+    return template.render(content, packed=packed)
