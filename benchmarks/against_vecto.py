@@ -1,6 +1,6 @@
 """3CosAvg and LRCos on BATS, by derivbench with `--protocol vecto` and by vecto itself.
 
-    python -m venv /tmp/vecto && /tmp/vecto/bin/pip install vecto==0.2.21
+    python -m venv /tmp/vecto && /tmp/vecto/bin/pip install vecto==0.2.21 "setuptools<81"
     python benchmarks/against_vecto.py /tmp/vecto/bin/python BATS_3.0
 
 Both get the same matrix, with one lower-case word to a row, and each is timed as a whole process.

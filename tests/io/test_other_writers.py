@@ -69,6 +69,7 @@ VECTOR_WRITERS = {
     "gensim, no header": lambda path, frame: by_gensim(path, frame, write_header=False),
     "gensim, binary": lambda path, frame: by_gensim(path, frame, binary=True),
     "pandas": lambda path, frame: frame.to_csv(path),
+    "pandas, all quoted": lambda path, frame: frame.to_csv(path, quoting=csv.QUOTE_ALL),
     "pandas, no header": lambda path, frame: frame.to_csv(path, header=False),
     "pandas, tabs": lambda path, frame: frame.rename_axis("word").to_csv(path, sep="\t"),
     "pandas, blanks": lambda path, frame: frame.rename_axis("word").to_csv(path, sep=" "),

@@ -43,6 +43,8 @@ FORMS = {
     "with tags": lines("{}\tNN\t{}\n"),
     "gzip": gzip.compress(lines("{}\t{}\n").encode()),
     "pandas": TABLE.to_csv(),
+    "pandas' series": TABLE.set_index("word")["count"].rename(None).rename_axis(None).to_csv(),
+    "title": "sep=;\nMy counts;\n;\n" + TABLE.to_csv(sep=";", index=False) + ";\n",
     "Excel": TABLE.to_csv(sep=";", index=False).encode("cp1252"),
     "SUBTLEX": TABLE.assign(Lg10WF=2.5).rename(columns={"count": "FREQcount"}).to_csv(index=False),
     "R": '"x"\n' + TABLE.to_csv(sep=" ", header=False, index=False, quoting=2),

@@ -49,8 +49,8 @@ def _listed(space: Space, file: Path, encoding: str | None) -> np.ndarray:
     encoding = encoding or space.matching.encoding
     table = wordlists.read(file, encoding)
     words = table.words()
-    if table.names and len(table.names) == 1:  # a header cannot be told from the word "word"
-        words += table.names
+    if table.names and not table.numeric:  # without numbers, a header cannot be told from a word
+        words.append(table.names[table.word_column])
     rows = space.find(words)
     setting = "`candidates.encoding` (--encoding)"
     encodings.check(file, words, rows >= 0, [table.encoding], space, setting, bool(encoding))

@@ -2,8 +2,8 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,15 +42,17 @@ def read(path: Path, encoding: str | None) -> WordTable:
     found, used = _rows(path, encoding)
     if not found:
         raise InputError(f"{path}: lists no words")
-    sample = [cells for _, cells in found[1:_SAMPLE]] or [found[0][1]]
-    width = min(map(len, sample))
+    width = Counter(len(cells) for _, cells in found[1:_SAMPLE] or found).most_common(1)[0][0]
+    found = _without_title(found, width)
+    sample = [cells for _, cells in found[1:_SAMPLE] if len(cells) >= width] or [found[0][1]]
+    width = min(width, len(sample[0]))
     numeric = [
         at
         for at in range(width)
         if sum(bool(NUMBER.fullmatch(cells[at])) for cells in sample) > 0.9 * len(sample)
     ]
     first = found[0][1]
-    first = [""] * (width - len(first)) + first  # R gives its row names no header
+    first = [""] * (width - len(first)) + first  # R's row names have no header
     named = [at for at, cell in enumerate(first) if _WORD_COLUMN.fullmatch(cell)]
     if numeric:
         has_header = any(not NUMBER.fullmatch(first[at]) for at in numeric)
@@ -60,6 +62,17 @@ def read(path: Path, encoding: str | None) -> WordTable:
     word_column = ((named if has_header else []) or texts or [0])[0]
     numeric = [at for at in numeric if at != word_column]
     return WordTable(first if has_header else None, found[has_header:], numeric, word_column, used)
+
+
+def _without_title(found: list[rows.Row], width: int) -> list[rows.Row]:
+    """Above a table may stand a title, comments, a total or Excel's sep= line."""
+
+    def is_title(cells: list[str]) -> bool:
+        is_short = sum(map(bool, cells)) < min(width, 2)
+        return is_short or (width > 1 and cells[0].startswith("# ") and len(cells) != width)
+
+    start = next((at for at, (_, cells) in enumerate(found[:20]) if not is_title(cells)), 0)
+    return found[start:]
 
 
 def _rows(path: Path, encoding: str | None) -> tuple[list[rows.Row], str]:
@@ -98,14 +111,16 @@ def _from_lines(path: Path, lines: list[str]) -> list[rows.Row]:
     """Only spaces and tabs are padding here: other white space may be a word of the space."""
     stripped = ((number, line.strip(" \t\x1a")) for number, line in enumerate(lines, 1))
     filled = [(number, line) for number, line in stripped if line]
-    sample = [line for _, line in islice(filled, 1, _SAMPLE)] or [line for _, line in filled]
+    sample = [line for _, line in filled[:_SAMPLE]]
+    sample = sample[min(len(sample) // 2, 5) :]  # below any title and header
 
     def nearly_all(pattern: str) -> bool:
         return sum(bool(re.search(pattern, line)) for line in sample) > 0.9 * len(sample)
 
     for separator in "\t;,":
-        if nearly_all(separator) and not (separator == "," and nearly_all(r" \d[\d,]*$")):
-            return [(number, _cells(lines[number - 1], separator)) for number, _ in filled]
+        if nearly_all(separator) and not (separator == "," and nearly_all(r"[^,] \d[\d,]*$")):
+            found = ((number, _cells(lines[number - 1], separator)) for number, _ in filled)
+            return [(number, cells) for number, cells in found if any(cells)]
     if nearly_all(r'^".*"( |$)'):  # R quotes every word
         return [(number, _cells(line, " ")) for number, line in filled]
     if nearly_all(r"^\d+ +\S+ +\d+$"):

@@ -82,7 +82,8 @@ def _patterns(file: PairFile, quiet: bool = False) -> dict[str, str]:
 def _rows(source: object, lines: list[str]) -> Iterator[rows.Row]:
     separator = next((mark for mark in "\t;," if any(mark in line for line in lines)), " ")
     for number, cells in rows.split(source, lines, separator, width=2):
-        if words := [word for word in map(rows.clean, cells) if word]:
+        words = [word for word in map(rows.clean, cells) if word]
+        if words and not lines[number - 1].startswith("# "):
             yield number, words
 
 

@@ -123,7 +123,7 @@ def _table(where: str, lines: list[bytes], named: bool) -> tuple[Table | None, i
     if word is None and len(texts) > 1:
         raise InputError(f"{where}: several columns hold text; call the right one `word`")
     word = texts[0] if word is None and texts else word
-    others = {word, *texts}
+    others = {word, *(at for at in texts if not any(is_value(row[at]) for row in body))}
     others |= {at for at, name in enumerate(names or []) if _NOT_DIMENSIONS.fullmatch(name)}
     if word:
         others |= set(range(word)) if word < width / 2 else set()  # row numbers and the like
@@ -138,7 +138,7 @@ def _separator(lines: list[bytes]) -> bytes:
     """The one that gives the most numbers. A semicolon goes first, for the decimal comma."""
 
     def numbers(separator: bytes) -> int:
-        return sum(is_value(cell) for line in lines[-3:] for cell in line.split(separator)[1:])
+        return sum(is_value(cell) for line in lines[-3:] for cell in cells_of(line, separator)[1:])
 
     return max((b";", b"\t", b" ", b","), key=lambda mark: numbers(mark) * (1 + 2 * (mark != b",")))
 

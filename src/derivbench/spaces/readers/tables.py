@@ -61,7 +61,8 @@ class Table(NamedTuple):
             if b" " in numbers and re.search(rb"\S +\S", numbers):
                 problem = "a cell holds more than a number"
                 break
-            words.append((b"" if self.word is None else cells[self.word]) + b"\n")
+            word = b"" if self.word is None else cells[self.word]
+            words.append((word.strip(b" ") or word) + b"\n")
             plain.append(b"w\t%s\n" % numbers.replace(b" ", b""))
         return b"".join(words), b"".join(plain), problem
 
