@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 
@@ -24,6 +25,8 @@ OURS = {"3CosAvg": "avgadd", "LRCos": "lrcos"}
 
 def run_vecto(folder, bats, method, seed):
     """Runs in vecto's environment. Its ranks start at 0."""
+    # Importing its corpus tools would download data for NLTK, and analogies need neither.
+    sys.modules["vecto.corpus"] = sys.modules["vecto.corpus.tokenization"] = MagicMock()
     import sklearn.model_selection  # noqa: F401  (vecto uses it without importing it)
     from vecto.benchmarks.analogy import Analogy
     from vecto.benchmarks.analogy.analogy import select_method
@@ -90,6 +93,7 @@ def compare(method, options, folder):
         *(sys.executable, "-m", "derivbench", "evaluate", "--protocol", "vecto", "--lowercase"),
         *("--vectors", folder / "vectors.npy", "--words", folder / "words.txt"),
         *("--pairs", options.bats, "--methods", OURS[method], "--scalings", "none"),
+        *("--letters", ""),
         *("--out", folder / method, "--no-report", "--no-cache", "--seed", options.seed),
     )
     theirs = timed(
