@@ -28,8 +28,7 @@ def run_vecto(folder, bats, method, seed):
     # Importing its corpus tools would download data for NLTK, and analogies need neither.
     sys.modules["vecto.corpus"] = sys.modules["vecto.corpus.tokenization"] = MagicMock()
     import sklearn.model_selection  # noqa: F401  (vecto uses it without importing it)
-    from vecto.benchmarks.analogy import Analogy
-    from vecto.benchmarks.analogy.analogy import select_method
+    from vecto.benchmarks.analogy.analogy import Analogy, select_method
     from vecto.benchmarks.analogy.io import get_pairs
     from vecto.embeddings.dense import WordEmbeddingsDense
     from vecto.vocabulary import Vocabulary

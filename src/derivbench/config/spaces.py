@@ -57,6 +57,7 @@ class EncoderSettings(Settings):
 
     encoder: str | None = Field(None, description="A Hugging Face model, by name or folder.")
     revision: str | None = None
+    encoding: Encoding | None = None
     vocabulary: Name | None = Field(None, description="The space whose candidates to embed.")
     layer: int = Field(-1, description="0 is the embedding layer, -1 the last.")
     pooling: Literal["mean", "first", "last", "cls"] = "mean"
@@ -78,9 +79,13 @@ class SpaceSpec(VectorSettings, TrainingSettings, EncoderSettings):
         if [self.vectors, self.corpus, self.encoder].count(None) != 2:
             raise InputError("give exactly one of `vectors`, `corpus` and `encoder`")
         for origin, group in (("corpus", TrainingSettings), ("encoder", EncoderSettings)):
-            idle = self.only(*group.model_fields)
+            idle = self.only(*group.model_fields.keys() - VectorSettings.model_fields.keys())
             if idle and getattr(self, origin) is None:
                 raise InputError(f"`{next(iter(idle))}` applies only to a space with `{origin}`")
+        if self.corpus:
+            self.refuse(["format", "words"], "corpus", "a trained space")
+        if self.encoder:
+            self.refuse(["format", "member", "frequency_order"], "encoder", "an encoder's space")
         if self.lemmatizer == "simplemma" and self.tokens == "lemma_POS" and self.language != "de":
             raise InputError("simplemma tags only German; for `lemma_POS`, use `lemmatizer: spacy`")
         if self.encoder and (self.words is None) == (self.vocabulary is None):

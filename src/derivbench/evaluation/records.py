@@ -49,7 +49,7 @@ def ranked(
         search = retrieve_without_examples  # type: ignore[assignment]
         folds = [list(chain.from_iterable(folds))]  # each is too small for a pass of its own
     for tasks in folds:
-        batches = []
+        batches: list[pa.RecordBatch] = []
         for some_tasks in passes(tasks):
             for task, rankings in search(searcher, items, some_tasks, skips):
                 batches += _batches(space, items, spelled, task, rankings)

@@ -122,6 +122,8 @@ class Packed:
         return named_so and b"\0" in stream.peek()[:100]
 
     def _zip_entries(self, archive: zipfile.ZipFile) -> Iterator[tuple[str, Callable]]:
+        total = 0
+
         def open_entry(entry: zipfile.ZipInfo) -> Any:
             nonlocal total
             if entry.flag_bits & 1 or entry.compress_type == 9:
@@ -132,7 +134,6 @@ class Packed:
             self._check_size(total)
             return archive.open(entry)
 
-        total = 0
         for entry in archive.infolist():
             if not entry.filename.endswith("/") and not is_hidden(entry.filename):
                 yield entry.filename, lambda entry=entry: open_entry(entry)

@@ -3,7 +3,7 @@
 import glob
 from typing import Any
 
-from derivbench.config.errors import InputError
+from derivbench.config.errors import InputError, unknown
 from derivbench.config.spaces import EncoderSettings, Matching, VectorSettings
 from derivbench.pipeline.inputs import File, Input
 from derivbench.pipeline.plan import corpora, sources
@@ -60,6 +60,8 @@ def stored(plan: Plan, name: str) -> Step:
             keyed_on=[],
             label=name,
         )
+    if spec.format:
+        _check_format(name, spec.format)
     beside = []
     if spec.format == "gensim" and isinstance(given, File):
         beside = [File(path) for path in sorted(glob.glob(f"{glob.escape(str(given.path))}.*"))]
@@ -74,6 +76,14 @@ def stored(plan: Plan, name: str) -> Step:
         keyed_on=lambda: sources.endings(given),
         label=name,
     )
+
+
+def _check_format(name: str, format: str) -> None:
+    """Now rather than after a long download. The readers are slow to import, so only if named."""
+    from derivbench.spaces.reading import formats
+
+    if format not in formats():
+        raise InputError(f"spaces.{name}.format: {unknown('format', format, formats())}")
 
 
 def _reading_of_trained(plan: Plan, name: str) -> dict[str, Any]:

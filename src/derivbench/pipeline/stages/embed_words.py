@@ -28,5 +28,5 @@ def embed_words(
         lender = Space(words)
         listed = lender.words.filter(lender.geometry.groups[lender.rows] >= 0).to_pylist()
     else:
-        listed = read_words(words)
+        listed = read_words(words, encoder.encoding)
     write(listed, encoder, out / "vectors.parquet", threads)

@@ -31,6 +31,8 @@ def store_space(
     files = {"words": words, "counts": counts}
     reading = reading.model_copy(update={key: str(file) for key, file in files.items() if file})
     if isinstance(vectors, InMemory):
+        idle = ["format", "member", "words"] + ([] if counts else ["encoding"])
+        reading.refuse(idle, label, "vectors that are already in memory")
         store(arrays.from_object(vectors.value), out, reading, label, threads=threads)
     else:
         assert vectors

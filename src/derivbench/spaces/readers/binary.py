@@ -120,7 +120,7 @@ def _absurdity(data: np.ndarray, start: int, size: int) -> int:
     """By how many powers of two the most extreme value, other than zero, is off from 0.1."""
     worst = 0
     for at in range(start, start + size, 4):
-        exponent = np.int64(data[at + 3] & 127) * 2 + np.int64(data[at + 2] >> 7)
+        exponent = int(data[at + 3] & 127) * 2 + int(data[at + 2] >> 7)
         if exponent or data[at] or data[at + 1] or data[at + 2]:
             worst = max(worst, abs(exponent - 124))
     return worst

@@ -83,7 +83,7 @@ def _average_with_ngrams(
                 continue
             state, length = 2166136261, 0
             for at in range(first, end):
-                state = ((state ^ np.int64(np.int8(data[at]))) * 16777619) & 0xFFFFFFFF
+                state = ((state ^ int(np.int8(data[at]))) * 16777619) & 0xFFFFFFFF
                 if at + 1 < end and data[at + 1] & 0xC0 == 0x80:
                     continue
                 length += 1
