@@ -77,5 +77,5 @@ def test_catalogue_names_and_loading_a_space(folder, toy, monkeypatch):
         space = derivbench.load_space(given)
         assert space.words == toy.words
         np.testing.assert_allclose(space.vectors, toy.vectors, rtol=1e-6)
-    with pytest.raises(derivbench.InputError, match="no such file.*did you mean 'toy'"):
+    with pytest.raises(derivbench.InputError, match=r"no such file.*did you mean 'toy'"):
         derivbench.load_space("tyo")

@@ -52,9 +52,8 @@ def test_bare_snakemake_in_a_checkout(tmp_path, toy):
     with open(tmp_path / "src/derivbench/methods/additive.py", "a") as file:
         file.write("# edited\n")
     output = call(tmp_path, "snakemake", "--dry-run")
-    assert (
-        "rank_answers" in output and "find_neighbors" not in output and "store_space" not in output
-    )
+    rules = set(re.findall(r"^(?:rule|checkpoint) (\w+):", output, re.M))
+    assert "rank_answers" in rules and not rules & {"find_neighbors", "store_space"}
 
 
 def test_the_installed_wheel_in_an_empty_folder(tmp_path, toy):
