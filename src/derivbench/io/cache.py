@@ -73,7 +73,7 @@ def _fill(draft: Path, wanted: Download, damaged: Path | None) -> None:
                     delivered.append(file)
             except UnavailableError as error:
                 failures.append(f"{source}: {error}")
-                progress.say(f"  {error}")
+                progress.log(f"  {error}")
                 continue
             for file in delivered:
                 file.rename(draft / file.name)

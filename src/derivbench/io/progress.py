@@ -24,6 +24,11 @@ def say(message: str) -> None:
         tqdm.write(message, file=terminal)
 
 
+def log(message: str) -> None:
+    """A detail for the job's log alone. Outside the workflow, that is standard error."""
+    print(message, file=sys.stderr)
+
+
 @contextmanager
 def meter(label: str, total: float | None, unit: str = "") -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount just done. Short stages show nothing."""

@@ -28,11 +28,12 @@ def record(folder: Path) -> Record | None:
     return found if whole else None
 
 
-def _is_unchanged(file: Path, size: int, written: int, sha256: str) -> bool:
+def _is_unchanged(file: Path, size: int, changed: int, sha256: str) -> bool:
+    """No program can set an inode's change time, so an equal one spares reading the file."""
     status = file.stat()
     if status.st_size != size:
         return False
-    return status.st_mtime_ns == written or checksums.of_file(file) == sha256
+    return status.st_ctime_ns == changed or checksums.of_file(file) == sha256
 
 
 def make(
@@ -84,7 +85,7 @@ def _write_record(folder: Path, about: Record | None) -> Record:
     files = {
         file.relative_to(folder).as_posix(): {
             "size": file.stat().st_size,
-            "written": file.stat().st_mtime_ns,
+            "changed": file.stat().st_ctime_ns,
             "sha256": checksums.of_file(file),
         }
         for file in checksums.files_in(folder)

@@ -18,7 +18,7 @@ from derivbench.pipeline.plan.sources import Fetch
 from derivbench.pipeline.step import Step
 
 NOTES = "used-by"
-_KEY = re.compile(r"[0-9a-f]{20}(-\d+)?")
+_KEY = re.compile(r"\.*([0-9a-f]{20}(?:-\d+)?)(\.partial-.*)?")  # also a killed job's draft
 
 
 def note(plan: Plan, configfiles: Sequence[Any], steps: Iterable[Step] = ()) -> None:
@@ -53,8 +53,13 @@ def unused(root: Path, stages: Iterable[Path]) -> list[Path]:
         user = json.loads(file.read_bytes())
         if all(Path(path).exists() for path in [user["project"], *user["configfiles"]]):
             used.update(user["uses"])
-    folders = [entry for stage in stages if stage.is_dir() for entry in sorted(stage.iterdir())]
-    return [one for one in folders if _KEY.fullmatch(one.name) and one.name not in used]
+    folders = set()
+    for stage in stages:
+        for entry in stage.glob("*"):
+            found = _KEY.fullmatch(entry.name)
+            if found and found[1] not in used:
+                folders.add(stage / found[1])
+    return sorted(folders)
 
 
 def stage_folders(work: Path) -> list[Path]:
