@@ -23,7 +23,7 @@ import numpy as np
 OURS = {"3CosAvg": "avgadd", "LRCos": "lrcos"}
 
 
-def run_vecto(folder, bats, method, seed):
+def run_vecto(folder, method, seed):
     """Runs in vecto's environment. Its ranks start at 0."""
     # Importing its corpus tools would download data for NLTK, and analogies need neither.
     sys.modules["vecto.corpus"] = sys.modules["vecto.corpus.tokenization"] = MagicMock()
@@ -43,7 +43,7 @@ def run_vecto(folder, bats, method, seed):
     space.cache_normalized_copy()
     benchmark = Analogy(method=method)
     ranks = []
-    for file in sorted(Path(bats).rglob("*.txt")):
+    for file in sorted(Path(folder, "bats").iterdir()):
         benchmark.solver = select_method(method)(space, exclude=True)
         for question in benchmark.run_category(get_pairs(file))["details"]:
             answers = "/".join(question["expected answer"])
@@ -68,7 +68,20 @@ def write_space(name, bats, rows, folder):
         words = sorted(words, key=lambda word: word not in needed)[:rows]
     np.save(folder / "vectors.npy", space.vectors[[row_of[word] for word in words]])
     (folder / "words.txt").write_text("\n".join(words), "utf-8")
-    return len(words)
+    return words
+
+
+def write_pairs(bats, words, folder):
+    """vecto gives an unknown word the first row's vector, so neither program gets such pairs."""
+    folder.mkdir()
+    for file in Path(bats).rglob("*.txt"):
+        kept = []
+        for line in filter(str.strip, file.read_text().lower().splitlines()):
+            base, answers = line.split()
+            first = answers.split("/")[0]
+            if base != first and base in words and first in words:
+                kept.append(f"{base}\t{answers}\n")
+        (folder / file.name).write_text("".join(kept))
 
 
 def timed(*command, **options):
@@ -91,12 +104,12 @@ def compare(method, options, folder):
     ours = timed(
         *(sys.executable, "-m", "derivbench", "evaluate", "--protocol", "vecto", "--lowercase"),
         *("--vectors", folder / "vectors.npy", "--words", folder / "words.txt"),
-        *("--pairs", options.bats, "--methods", OURS[method], "--scalings", "none"),
+        *("--pairs", folder / "bats", "--methods", OURS[method], "--scalings", "none"),
         *("--letters", ""),
         *("--out", folder / method, "--no-report", "--no-cache", "--seed", options.seed),
     )
     theirs = timed(
-        *(options.python, "-P", __file__, "--as-vecto", folder, options.bats, method, options.seed),
+        *(options.python, "-P", __file__, "--as-vecto", folder, method, options.seed),
         env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
     )
     key = ["pattern", "base", "derived"]
@@ -129,7 +142,9 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for both programs' ranks")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        print(f"{write_space(options.space, options.bats, options.rows, Path(folder)):,} words")
+        words = write_space(options.space, options.bats, options.rows, Path(folder))
+        write_pairs(options.bats, set(words), Path(folder, "bats"))
+        print(f"{len(words):,} words")
         for method in options.methods:
             compare(method, options, Path(folder))
 

@@ -358,3 +358,8 @@ def test_an_encoding_is_that_of_a_file_which_is_not_utf8(tmp_path, encoding):
     content = as_text(words, VECTORS[:3])
     for data in (content, content.decode().encode(encoding)):
         assert_holds(stored(tmp_path, data, encoding=encoding), words, VECTORS[:3])
+
+
+def test_any_word_may_name_a_dimension(tmp_path):
+    frame = pd.DataFrame(VECTORS, WORDS, ["the", "word", "count", "n", "of"])
+    assert_holds(stored(tmp_path, frame.to_csv().encode()))

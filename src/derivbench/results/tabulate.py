@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def _completed(run: Run, files: Sequence[Files], hubness: Mapping[str, Path]) ->
     """The run with what only the stages' files can tell."""
     run = run.model_copy(deep=True)
     run.versions = {"derivbench": derivbench.__version__, "python": platform.python_version()}
-    run.versions |= {package: metadata.version(package) for package in PACKAGES}
+    for package in PACKAGES:
+        with suppress(metadata.PackageNotFoundError):  # gensim, on Python 3.14
+            run.versions[package] = metadata.version(package)
     run.hubness = {space: json.loads(file.read_bytes()) for space, file in hubness.items()}
     for experiment, its_files in zip(run.experiments, files, strict=True):
         stored = Space(its_files.space).about

@@ -40,7 +40,11 @@ class Table(NamedTuple):
     word: int | None
     values: slice
 
-    def as_plain_lines(self, block: bytes, dimensions: int) -> tuple[bytes, bytes, str | None]:
+    @property
+    def dimensions(self) -> int:
+        return int(self.values.stop - self.values.start)
+
+    def as_plain_lines(self, block: bytes) -> tuple[bytes, bytes, str | None]:
         """The words, and the lines with a stand-in for the word, up to the first problem."""
         words, plain = [], []
         problem = None
@@ -51,8 +55,8 @@ class Table(NamedTuple):
                 continue
             cells = self._cells(line)
             if len(cells) != self.width:
-                found = max(dimensions + len(cells) - self.width, 0)
-                problem = f"expected {dimensions} values, found {found}; the row is damaged"
+                found = max(self.dimensions + len(cells) - self.width, 0)
+                problem = f"expected {self.dimensions} values, found {found}; the row is damaged"
                 break
             values = cells[self.values]
             if any(missing in values for missing in _MISSING):

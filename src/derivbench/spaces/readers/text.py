@@ -64,7 +64,7 @@ def read(file: VectorFile) -> Iterator[Chunk]:
 def _parse(layout: layouts.Layout, block: bytes) -> plain_lines.Parsed:
     if layout.table is None:
         return plain_lines.parse(block, layout.dimensions, layout.decimals)
-    words, plain, problem = layout.table.as_plain_lines(block, layout.dimensions)
+    words, plain, problem = layout.table.as_plain_lines(block)
     parsed = plain_lines.parse(plain, layout.dimensions, layout.decimals)
     return parsed._replace(words=words, problem=parsed.problem or problem)
 
