@@ -130,10 +130,10 @@ def test_a_groups_interval_is_that_of_a_plain_bootstrap_of_its_families():
         members = [
             ranks.to_numpy() for _, ranks in pairs[groups == group].groupby("family")["rank"]
         ]
-        draws = np.random.default_rng(7).integers(len(members), size=(2000, len(members)))
+        draws = np.random.default_rng(7).integers(len(members), size=(1000, len(members)))
         samples = [np.concatenate([members[family] for family in drawn]) for drawn in draws]
         scores = [[(s <= 5).mean(), (1 / s).mean(), np.median(s)] for s in samples]
-        assert found[group, 0] == pytest.approx(np.sort(scores, axis=0)[[50, 1949]].T)
+        assert found[group, 0] == pytest.approx(np.sort(scores, axis=0)[[25, 974]].T)
 
 
 def test_twelve_misses_do_not_prove_a_recall_of_zero():

@@ -1,6 +1,7 @@
 """Bootstrap intervals. They resample word families, since pairs that share a word are dependent."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from derivbench.evaluation.metrics import LEVEL
 from derivbench.evaluation.weighted import Groups, Scores
 
 RESAMPLES = 2000
+GROUP_RESAMPLES = 1000  # for the many intervals of patterns and bands
 WEIGHTS_AT_ONCE = 16_000_000  # bytes
 
 
@@ -18,14 +20,15 @@ def bootstrap(
     """A dataset's scores on each resample of its families: [configuration, name, resample]."""
     distinct, family = np.unique(families, return_inverse=True)
     scores = Scores(ranks, patterns, family, names)
-    return np.concatenate([scores(weights) for weights in resamples(len(distinct), seed)], axis=-1)
+    draws = resamples(len(distinct), RESAMPLES, seed)
+    return np.concatenate([scores(weights) for weights in draws], axis=-1)
 
 
-def resamples(families: int, seed: int) -> Iterator[np.ndarray]:
+def resamples(families: int, total: int, seed: int) -> Iterator[np.ndarray]:
     """How often each family is drawn, [family, resample], for a few resamples at a time."""
     random = np.random.default_rng(seed)
-    at_once = int(np.clip(WEIGHTS_AT_ONCE // families, 16, 512))
-    for span in cpus.spans(RESAMPLES, at_once):
+    at_once = int(np.clip(WEIGHTS_AT_ONCE // families, 16, 1000))
+    for span in cpus.spans(total, at_once):
         counts = np.empty((span.stop - span.start, families), np.uint8)
         for part in cpus.spans(len(counts), max(50_000 // families, 1)):  # fits the cache
             drawn = random.integers(families, size=counts[part].shape)
@@ -50,13 +53,14 @@ def of_groups(
     numbered = [np.unique(families[pairs], return_inverse=True)[1] for pairs in parts]
     sizes = np.array([family.max() + 1 for family in numbered])
     ends = np.empty((len(parts), len(ranks), len(cutoffs) + 2, 2))
-    for size in np.unique(sizes).tolist():  # groups with equally many families share the draws
-        alike = np.flatnonzero(sizes == size)
-        shared = list(resamples(size, seed)) if size * RESAMPLES <= WEIGHTS_AT_ONCE else None
-        for group in alike:
+    for size in np.unique(sizes).tolist():
+        draw = partial(resamples, size, GROUP_RESAMPLES, seed)
+        # Groups with equally many families get the same draws, which are kept if they are few.
+        kept = list(draw()) if size * GROUP_RESAMPLES <= WEIGHTS_AT_ONCE else None
+        for group in np.flatnonzero(sizes == size):
             family = numbered[group]
             scores = Groups(ranks[:, parts[group]], np.zeros_like(family), family, cutoffs)
-            resampled = [scores(weights)[0] for weights in shared or resamples(size, seed)]
+            resampled = [scores(weights)[0] for weights in kept or draw()]
             ends[group] = interval(np.concatenate(resampled, axis=-1))
             _widen_unanimous(ends[group, :, : len(cutoffs)], size)
     return ends

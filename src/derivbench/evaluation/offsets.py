@@ -7,7 +7,7 @@ import numpy as np
 
 MOST_PAIRS = 1000  # of a larger pattern, consistency is measured on a sample
 MOST_SHUFFLES = 50
-FALSE_OFFSETS = 1000  # more pairs need fewer shuffles for the same precision
+FALSE_OFFSETS = 300  # more pairs need fewer shuffles for the same precision
 
 
 def concentration(bases: np.ndarray, derived: np.ndarray) -> float:
@@ -37,7 +37,7 @@ def consistency(bases: np.ndarray, derived: np.ndarray, random: np.random.Genera
     true = _cosines((derived - bases)[None])
     false = _cosines(derived[partners] - bases)
     below = np.searchsorted(false, true, "left")
-    not_above = np.searchsorted(false, true, "right")
+    not_above = np.searchsorted(false, true, "right")  # a tie counts half
     return float((below + not_above).mean() / 2 / len(false))
 
 

@@ -135,14 +135,24 @@ def _add_recalls(
 
 @kernel
 def _add_mrr(
-    ranks: np.ndarray, members: np.ndarray, weights: np.ndarray, share: np.ndarray, mrr: np.ndarray
+    ascending: np.ndarray,
+    members: np.ndarray,
+    weights: np.ndarray,
+    share: np.ndarray,
+    mrr: np.ndarray,
 ) -> None:
     reciprocals = np.zeros(len(share))
-    for pair, rank in enumerate(ranks):
+    tied = np.zeros(len(share), np.int32)  # whole numbers add faster, and many ranks are equal
+    for pair, rank in enumerate(ascending):
         drawn = weights[members[pair]]
-        reciprocal = 1 / rank
-        for n in range(len(share)):
-            reciprocals[n] += np.int32(drawn[n]) * reciprocal
+        if pair + 1 < len(ascending) and ascending[pair + 1] == rank:
+            for n in range(len(share)):
+                tied[n] += drawn[n]
+        else:
+            reciprocal = 1 / rank
+            for n in range(len(share)):
+                reciprocals[n] += np.int32(tied[n] + drawn[n]) * reciprocal
+                tied[n] = 0
     for n in range(len(share)):
         mrr[n] += reciprocals[n] * share[n]
 

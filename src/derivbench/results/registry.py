@@ -1,14 +1,15 @@
 """The registry of tables. A new one is a marked function in a file of `results/tables/`."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from derivbench.compute import cpus
 from derivbench.config.plugins import discover
 from derivbench.results import markup
 from derivbench.results.outcome import Outcome
@@ -16,7 +17,7 @@ from derivbench.results.run import Run
 from derivbench.results.verdicts import Verdicts
 
 Make = TypeVar("Make", bound=Callable[["Tabulation"], pd.DataFrame | markup.Grid])
-MOST_THREADS = 3  # each holds one experiment's resamples
+MOST_THREADS = 3  # each holds one table's working data
 
 _TABLES: dict[str, Callable[["Tabulation"], Any]] = {}
 
@@ -44,14 +45,15 @@ class Tabulation:
 
     run: Run
     outcomes: list[Outcome]
-    threads: int = 1
     _made: dict[Callable[..., Any], Any] = field(default_factory=dict)
+    _locks: dict[Callable[..., Any], Lock] = field(default_factory=dict)
 
     def table(self, file: str) -> Any:
         """The content of a registered file, made on first use."""
         make = registered()[file]
-        if make not in self._made:
-            self._made[make] = make(self)
+        with self._locks.setdefault(make, Lock()):
+            if make not in self._made:
+                self._made[make] = make(self)
         return self._made[make]
 
     @cached_property
@@ -60,12 +62,14 @@ class Tabulation:
 
     def stacked(self, rows_of: Callable[[Outcome], pd.DataFrame]) -> pd.DataFrame:
         """The rows of each experiment, one below the other."""
-        threads = min(self.threads, MOST_THREADS)
-        return stack(cpus.in_order(rows_of, self.outcomes, threads))
+        return stack(map(rows_of, self.outcomes))
 
-    def write(self, out: Path) -> None:
-        for file in registered():
-            write(self.table(file), out / file)
+    def write(self, out: Path, threads: int) -> None:
+        # Tables to read go last, since they mostly wait for the tables of data.
+        files = sorted(registered(), key=lambda file: file.endswith((".md", ".tex")))
+        with ThreadPoolExecutor(min(threads, MOST_THREADS)) as pool:
+            for file, content in zip(files, pool.map(self.table, files), strict=True):
+                write(content, out / file)
 
 
 def registered() -> dict[str, Callable[[Tabulation], Any]]:

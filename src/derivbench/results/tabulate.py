@@ -28,9 +28,9 @@ def tabulate(
     pa.default_memory_pool().release_unused()  # NumPy, which works from here on, cannot reuse it
     run = _completed(run, files, hubness)
     run.probes = {outcome.experiment.space: outcome.probe._asdict() for outcome in outcomes}
-    tabulation = registry.Tabulation(run, outcomes, threads)
+    tabulation = registry.Tabulation(run, outcomes)
     with blas.single_threaded():
-        tabulation.write(out)
+        tabulation.write(out, threads)
         run.claims = claims.judge(tabulation)
     (out / "run.json").write_text(run.model_dump_json(indent=1), encoding="utf-8")
 

@@ -1,6 +1,7 @@
 """What does a method predict instead?"""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from derivbench.evaluation.retrieval import TOP
 from derivbench.results.outcome import Outcome
 from derivbench.results.registry import Tabulation, table
 
-BATCH = 1 << 18
+BATCH = 1 << 16
 NUMBER_OF = {kind: number for number, kind in enumerate(KINDS)}
 
 
@@ -44,7 +45,7 @@ def _wrong_answers(outcome: Outcome) -> Iterator[pd.DataFrame]:
     answers = pc.list_parent_indices(answer_rows).to_numpy() * len(outcome.space)
     answers = answers + answer_rows.flatten().to_numpy()  # a number for each pair and row
     for file in outcome.files.ranks:
-        asked, lists = _top_lists(outcome, pq.ParquetFile(file))
+        asked, lists = _top_lists(outcome, file)
         for key, places in asked.groupby(["method", "scaling"]).indices.items():
             if key not in outcome.configurations:
                 continue
@@ -60,13 +61,14 @@ def _wrong_answers(outcome: Outcome) -> Iterator[pd.DataFrame]:
             yield pd.DataFrame(columns)
 
 
-def _top_lists(outcome: Outcome, file: pq.ParquetFile) -> tuple[pd.DataFrame, np.ndarray]:
+def _top_lists(outcome: Outcome, file: Path) -> tuple[pd.DataFrame, np.ndarray]:
     """A file of ranks, and its lists of words as the space's rows, padded with -1."""
     space = outcome.space
-    asked = file.read(["pair", "method", "scaling", "rank"]).to_pandas()
+    names = ["method", "scaling"]
+    asked = pd.read_parquet(file, columns=["pair", *names, "rank"], read_dictionary=names)
     lists = np.full((len(asked), TOP), -1, np.int32)
     start = 0
-    for batch in file.iter_batches(BATCH, columns=["neighbors"]):
+    for batch in pq.ParquetFile(file).iter_batches(BATCH, columns=["neighbors"]):
         words = batch["neighbors"]
         filled = np.arange(TOP) < pc.list_value_length(words).to_numpy()[:, None]
         rows = pc.index_in(words.flatten(), space.words[: len(space)])
