@@ -28,8 +28,11 @@ def dataset(ranks, patterns="x-", families=None, **columns):
     return pd.DataFrame({"pattern": patterns, "family": families} | columns | ranks)
 
 
-def results(folder, datasets, counts=None, **settings):
-    """`counts` maps a dataset to the corpus counts of its bases and of its answers."""
+def results(folder, datasets, counts=None, changed=None, **settings):
+    """`counts` maps a dataset to the corpus counts of its bases and of its answers.
+
+    `changed` maps a dataset to more fields of its experiment.
+    """
     folder.mkdir(exist_ok=True)
     words = [f"{affix}{name}{n}" for name, frame in datasets.items() for affix in ("", "x")
              for n in range(len(frame))]  # fmt: skip
@@ -41,7 +44,10 @@ def results(folder, datasets, counts=None, **settings):
     files = [_files(folder, name, frame, space) for name, frame in datasets.items()]
     keys = [key.split() for frame in datasets.values() for key in frame if " " in key]
     run = Run(
-        experiments=[Experiment(dataset=name, space="s") for name in datasets],
+        experiments=[
+            Experiment(dataset=name, space="s", **(changed or {}).get(name, {}))
+            for name in datasets
+        ],
         methods=list(dict.fromkeys(method for method, _ in keys)),
         scalings=list(dict.fromkeys(scaling for _, scaling in keys)),
         seed=0,

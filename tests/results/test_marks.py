@@ -102,6 +102,16 @@ def test_the_particle_verb_verdict(tmp_path, verb_hits, verdict):
 
 
 @pytest.mark.parametrize(
+    ("change", "note"), [({"reverse": True}, "its base: k."), ({"protocol": "vecto"}, "apart: k.")]
+)
+def test_another_task_is_named_and_decides_no_claim_about_verbs(tmp_path, change, note):
+    datasets = {name: dataset({"bestadd5 ls15": hits(5, 20)}, name) for name in ("pv", "k")}
+    results = planted.results(tmp_path, datasets, changed={"k": change})
+    assert note in repr(results)
+    assert verdicts(results, claims.HARDER)[0]["verdict"] == "not tested"
+
+
+@pytest.mark.parametrize(
     ("headline", "bestadd5", "legend"),
     [
         ("recall@99", "100.0 (+0.0)", "Recall@99 in percent, averaged over patterns"),

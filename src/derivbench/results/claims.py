@@ -111,7 +111,11 @@ def _verbs_and_others(outcomes: list[Outcome]) -> Iterator[tuple[Outcome, Outcom
     def is_verbs(outcome: Outcome) -> bool:
         return "pv" in (outcome.experiment.dataset, outcome.experiment.edition_of)
 
-    scored = [outcome for outcome in outcomes if REFERENCE in outcome.configurations]
+    def is_the_studys_task(outcome: Outcome) -> bool:
+        as_published = not outcome.experiment.reverse and outcome.experiment.protocol != "vecto"
+        return as_published and REFERENCE in outcome.configurations
+
+    scored = list(filter(is_the_studys_task, outcomes))
     for verbs in filter(is_verbs, scored):
         for others in scored:
             if others.experiment.space == verbs.experiment.space and not is_verbs(others):

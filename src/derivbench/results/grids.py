@@ -119,6 +119,13 @@ def context(scores: pd.DataFrame, run: Run) -> list[str]:
         named = ", ".join(f"{name} of {original}" for name, original in editions.items())
         sources += f" Open editions, not the original lists: {named}."
     notes = [sources, *spelling_notes(run)]
+    if backwards := dict.fromkeys(e.dataset for e in run.experiments if e.reverse):
+        notes.append(f"Backwards, from the derived word to its base: {', '.join(backwards)}.")
+    if vecto := dict.fromkeys(e.dataset for e in run.experiments if e.protocol == "vecto"):
+        notes.append(
+            "By vecto's protocol, which leaves one pair out and does not keep word families "
+            f"apart: {', '.join(vecto)}."
+        )
     if run.equal_terms:
         notes.append("The spaces of a language share their candidates, pairs and folds.")
     elif len({experiment.dataset for experiment in run.experiments}) < len(run.experiments):

@@ -22,6 +22,8 @@ class Experiment(BaseModel):
     space: str
     language: str = ""
     edition_of: str | None = None
+    reverse: bool = False
+    protocol: str = "families"
     rating: str | None = None
     breakdown: list[str] = []
     note: str = ""

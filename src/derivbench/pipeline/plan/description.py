@@ -51,7 +51,7 @@ def _experiment(plan: Plan, dataset: str, space: str) -> Experiment:
         language="" if pairs.language == ANY_LANGUAGE else pairs.language,
         note=vectors.note,
         cite=[text for text in (pairs.cite, vectors.cite) if text],
-        **pairs.only("edition_of", "rating", "breakdown"),
+        **pairs.only("edition_of", "reverse", "protocol", "rating", "breakdown"),
     )
 
 

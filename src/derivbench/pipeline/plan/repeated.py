@@ -41,7 +41,9 @@ def repeats(plan: Plan) -> Step:
     """One thing varies at a time, and the run itself is the first repeat of each."""
     variants, seeds = [], []
     for dataset, space in plan.experiments:
-        if plan.config.repeats.folds > 1 and not plan.config.datasets[dataset].fold_column:
+        spec = plan.config.datasets[dataset]
+        folds_are_drawn = not spec.fold_column and spec.protocol != "vecto"
+        if folds_are_drawn and plan.config.repeats.folds > 1:
             for seed in range(plan.run.seed, plan.run.seed + plan.config.repeats.folds):
                 variants.append(Variant(dataset, space, seed))
                 seeds.append(("folds", seed))
@@ -52,7 +54,7 @@ def repeats(plan: Plan) -> Step:
     if not variants and "repeats" in plan.targets:
         raise InputError(
             "repeats: there is no seed to vary. It takes 2 or more repeats, and a dataset "
-            "without `fold_column` or a space with `corpus`"
+            "whose folds are drawn here, or a space with `corpus`"
         )
     arguments = _scored(plan, "repeats", variants)
     return Step(tabulate_repeats, plan.scratch, **arguments, seeds=seeds, label="the repeats")
