@@ -51,10 +51,7 @@ rule rank_letters:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=lambda wildcards, input, attempt: (
-            500 + rows(input.space) // 400 + int(100 * megabytes(input.pairs))
-        )
-        * attempt,
+        mem_mb=with_letters(500),
         runtime=minutes(
             15, lambda wildcards, input: rows(input.space) * megabytes(input.pairs) / 10_000
         ),

@@ -59,6 +59,16 @@ def with_table(base: float, depth: Callable[[Any], int]) -> Callable[..., int]:
     return resource
 
 
+def with_letters(base: float) -> Callable[..., int]:
+    """Memory for twice a space of letter vectors, which take 1,200 bytes a row in any space."""
+
+    def resource(wildcards: Any, input: Any, attempt: int) -> int:
+        vectors = rows(input.space) * 1200 / 1e6
+        return sized(base + 2 * vectors, pairs=100)(wildcards, input, attempt)
+
+    return resource
+
+
 def minutes(base: float, work: Callable[[Any, Any], float]) -> Callable[..., int]:
     """A run time from `work(wildcards, input)`, the minutes that one slow core would need."""
 
