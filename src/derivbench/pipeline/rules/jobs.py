@@ -6,9 +6,8 @@ are ancient: a date decides nothing, and a job runs only where its folder is mis
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from derivbench.config.project import Config
 from derivbench.io import fingerprint, store
 from derivbench.pipeline import publishing, usage
 from derivbench.pipeline.inputs import File, Input
-from derivbench.pipeline.plan import parts, results, search, spaces
+from derivbench.pipeline.plan import parts, search, spaces, targets
 from derivbench.pipeline.plan.project import Plan
 from derivbench.pipeline.rules import links
 from derivbench.pipeline.rules.startup import exit_on_input_error
@@ -183,25 +182,12 @@ class Jobs:
         """A job on a cluster node starts from its wildcards alone, and searches the plan."""
         if wildcards.key not in self._steps:
             with exit_on_input_error():
-                found = (s for s in self._every_step() if parts.known_key(s) == wildcards.key)
-                step = next(found, None)
+                steps = targets.every_step(self._config)
+                step = next((one for one in steps if parts.known_key(one) == wildcards.key), None)
                 if step is None:
                     raise InputError("a file or a setting changed during the run; run again")
                 self._steps[wildcards.key] = step
         return self._steps[wildcards.key]
-
-    def _every_step(self) -> Iterator[Step]:
-        names = list(results.OPTIONAL)
-        for targets in (some for n in range(len(names) + 1) for some in combinations(names, n)):
-            plan = Plan(self._config, targets)
-            roots: list[Input] = [results.report(plan, targets)]
-            roots += [spaces.vectors(plan, space) for space in plan.config.spaces]
-            steps = [root for root in roots if isinstance(root, Step)]
-            for step in (one for root in steps for one in root.upstream()):
-                if isinstance(step, Step):
-                    yield step
-                    if step.stage.variant and spaces.stored(plan, step.label).is_done():
-                        yield from search.shards(plan, step.label, step.settings["depth"])
 
     # Files that the user's own rules make.
 
