@@ -190,9 +190,9 @@ def formula(name, b, bases, derived, rows):
             return reference.unit(rows - b) @ (derived[near] - bases[near])
         case "lrcos":
             noise = rows[np.random.default_rng(0).integers(len(rows), size=len(bases))]
-            labels = np.repeat([1, 0, 0], len(bases))
-            model = LogisticRegression(class_weight="balanced").fit(
-                [*derived, *bases, *noise], labels
+            labels = np.repeat([1, 0, 0, 0, 0, 0], len(bases))
+            model = LogisticRegression(solver="liblinear", class_weight="balanced").fit(
+                [*derived, *bases, *bases, *bases, *bases, *noise], labels
             )
             return model.predict_proba(rows)[:, 1] * (rows @ b)
     vector = {

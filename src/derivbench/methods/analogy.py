@@ -51,7 +51,11 @@ def lr_cos(train: Training, test: Bases) -> Scoring:
     random_rows = train.random().choice(train.space.candidates, len(train))
     words = np.vstack([train.derived, train.base, train.space.unit[random_rows]])
     is_derived = np.arange(len(words)) < len(train)
-    model = LogisticRegression(class_weight="balanced").fit(words, is_derived)
+    # vecto lists each base four times beside the random words, and then balances the two classes.
+    importance = np.repeat([3.0, 2.4, 0.6], len(train))
+    model = LogisticRegression(solver="liblinear", random_state=0).fit(
+        words, is_derived, importance
+    )
     weights, intercept = model.coef_[0], model.intercept_[0]
     length = np.linalg.norm(weights)  # the search scales every query to unit length
 
