@@ -65,7 +65,7 @@ def _batches(
     exemplars = np.empty((count, 0), int) if task.exemplars is None else task.exemplars
     spelled_exemplars = _lists(spelled, exemplars)
     for scaling, ranking in rankings.items():
-        if scoring.combine or scoring.rerank:  # no single prediction stands behind the rank
+        if scoring.combine or scoring.rerank or scoring.view:  # no prediction in the space itself
             cosine = pa.nulls(count, pa.float64())
         else:
             queries = scoring.queries_for(scaling)

@@ -70,10 +70,13 @@ def retrieve(
         rankings = {name: search.found[name] for search in by_task[at] for name in search.scalings}
         if task.scoring.rerank:
             answers = items.answers[task.items]
-            rankings = {
-                name: reranked(searcher.geometry, task.scoring, ranking, answers, top)
-                for name, ranking in rankings.items()
-            }
+            done: dict[int, Ranking] = {}  # a view's one ranking stands for all scalings
+            for name, ranking in rankings.items():
+                if id(ranking) not in done:
+                    done[id(ranking)] = reranked(
+                        searcher.geometry, task.scoring, ranking, answers, top
+                    )
+                rankings[name] = done[id(ranking)]
         return task, rankings
 
     threads = min(searcher.threads, 4) if any(task.scoring.rerank for task in tasks) else 1
@@ -112,8 +115,8 @@ def _search_together(searcher: Searcher, searches: list[_Search]) -> None:
         scoring = search.task.scoring
         if not scoring.bias:
             formula_of = search.task.method if scoring.combine else None
-            alike[search.questions.group, search.depth, formula_of].append(search)
-    for (group, depth, formula_of), members in alike.items():
+            alike[search.questions.group, search.depth, formula_of, scoring.view].append(search)
+    for (group, depth, formula_of, view), members in alike.items():
         asked = [search.questions for search in members]
         joined = Questions(
             group,
@@ -121,16 +124,25 @@ def _search_together(searcher: Searcher, searches: list[_Search]) -> None:
             np.concatenate([part.excluded for part in asked]),
             np.concatenate([part.answers for part in asked]),
         )
+        bounds = np.cumsum([0, *(len(part.vectors) for part in asked)])
+        places = [slice(start, stop) for start, stop in pairwise(bounds)]
+        if view:
+            whole = view.search(group, joined.vectors, joined.excluded, joined.answers, depth)
+            for search, span in zip(members, places, strict=True):
+                search.found.update(dict.fromkeys(search.scalings, _part(whole, span)))
+            continue
         if formula_of:
             formulas = chain.from_iterable(_formulas(search.task.scoring) for search in members)
             with _blaming(formula_of):
                 rankings = {"none": searcher.by_formulas(joined, formulas, depth)}
         else:
             rankings = searcher.screened(joined, depth)
-        bounds = np.cumsum([0, *(len(part.vectors) for part in asked)])
-        for search, (start, stop) in zip(members, pairwise(bounds), strict=True):
-            for name, ranking in rankings.items():
-                search.found[name] = Ranking(*(array[start:stop] for array in ranking))
+        for search, span in zip(members, places, strict=True):
+            search.found.update({name: _part(whole, span) for name, whole in rankings.items()})
+
+
+def _part(ranking: Ranking, span: slice) -> Ranking:
+    return Ranking(ranking.ranks[span], ranking.rows[span], ranking.keys[span])
 
 
 def _search_the_rest(searcher: Searcher, search: _Search) -> None:

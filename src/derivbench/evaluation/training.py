@@ -138,8 +138,10 @@ def _apply(method: Method, known: Training, test: Bases) -> Scoring:
         raise InputError(f"method {method.name}: put the bias inside `combine`")
     if scoring.combine and scoring.when_scaled is not None:
         raise InputError(f"method {method.name}: `combine` takes no scaling; drop `when_scaled`")
+    if scoring.view and (scoring.combine or scoring.bias or scoring.when_scaled is not None):
+        raise InputError(f"method {method.name}: a `view` goes only with `queries` and `rerank`")
     terms = np.shape(scoring.queries)[1:2] if scoring.combine else ()
-    shape = (len(test), *terms, known.space.unit.shape[1])
+    shape = (len(test), *terms, (scoring.view or known.space).unit.shape[1])
     scoring = replace(scoring, queries=_unit_queries(method, scoring.queries, shape))
     if scoring.when_scaled is not None:
         scoring = replace(scoring, when_scaled=_unit_queries(method, scoring.when_scaled, shape))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 if TYPE_CHECKING:
+    from derivbench.methods.nearby import View
     from derivbench.search.neighbors import Neighbors
     from derivbench.spaces.space import Geometry
 
@@ -133,6 +134,8 @@ class Scoring:
     """The training pairs behind each prediction, shown to explain it."""
     when_scaled: np.ndarray | None = None
     """Predictions that replace `queries` under every scaling but `none`."""
+    view: View | None = None
+    """Search this in place of the space. It brings its scaling, so the run's change nothing."""
 
     def queries_for(self, scaling: str) -> np.ndarray:
         if scaling == "none" or self.when_scaled is None:

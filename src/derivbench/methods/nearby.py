@@ -1,13 +1,48 @@
-"""Searches of the space that methods make while they train."""
+"""Searches that methods make themselves: in the space, or in a view of it that they have made."""
+
+import threading
 
 import numpy as np
 
 from derivbench.methods.contract import Vectors
-from derivbench.search.ranks import Index
+from derivbench.search.ranks import Index, Ranking
 from derivbench.search.scalings import Affine, mean_distance
 from derivbench.spaces.unit import to_unit
 
 NEIGHBORS = 15
+
+
+class View:
+    """A unit vector for each row of the space, and the scaling under which they are searched."""
+
+    def __init__(self, space: Vectors, unit: np.ndarray, scaling: Affine) -> None:
+        self.unit, self.scaling = unit, scaling
+        self._candidates = space.geometry.candidate_sets()
+        self._indexes: dict[int, Index] = {}
+        self._lock = threading.Lock()
+
+    def search(
+        self, group: int, queries: np.ndarray, bases: np.ndarray, answers: np.ndarray, top: int
+    ) -> Ranking:
+        """The exact ranks and top lists of unit queries, within one group of candidates."""
+        with self._lock:
+            if group not in self._indexes:
+                # One thread, since the folds run side by side.
+                self._indexes[group] = Index(self.unit, self._candidates[group], [self.scaling], 1)
+        found = self._indexes[group].search(queries, bases, answers, top)
+        return Ranking(found.ranks[0], found.rows[0], found.keys[0])
+
+    def nearest(
+        self, queries: np.ndarray, bases: np.ndarray, groups: np.ndarray, count: int
+    ) -> np.ndarray:
+        """Each query's nearest rows in its group, less its base. A short list ends in -1."""
+        rows = np.empty((len(queries), count), np.int32)
+        for group in np.unique(groups).tolist():
+            asked = groups == group
+            unit_queries, _ = to_unit(queries[asked])
+            no_answers = np.full((len(unit_queries), 1), -1)
+            rows[asked] = self.search(group, unit_queries, bases[asked], no_answers, count).rows
+        return rows
 
 
 def mean_distances(space: Vectors) -> np.ndarray:
@@ -15,28 +50,6 @@ def mean_distances(space: Vectors) -> np.ndarray:
     return space.once(_mean_distances)
 
 
-def nearest_candidates(
-    space: Vectors, queries: np.ndarray, bases: np.ndarray, groups: np.ndarray, count: int
-) -> np.ndarray:
-    """Each query's nearest rows under local scaling, in its group of candidates, less its base.
-
-    Where a group has too few rows, the list ends in -1.
-    """
-    rows = np.empty((len(queries), count), np.int32)
-    for group in np.unique(groups).tolist():
-        asked = groups == group
-        no_answers = np.full((asked.sum(), 1), -1)
-        unit_queries, _ = to_unit(queries[asked])
-        found = space.once(_index, group).search(unit_queries, bases[asked], no_answers, count)
-        rows[asked] = found.rows[0]
-    return rows
-
-
 def _mean_distances(space: Vectors) -> np.ndarray:
     assert space.neighbors is not None
     return mean_distance(space.neighbors.first(NEIGHBORS))
-
-
-def _index(space: Vectors, group: int) -> Index:
-    scaling = Affine(np.sqrt(mean_distances(space)))
-    return Index(space.unit, space.geometry.candidate_sets()[group], [scaling], threads=1)

@@ -1,65 +1,56 @@
-"""Our own method: predict, take the exact top 200, and rerank them with a learned model.
+"""Our own method: predict in a whitened space, and rerank the exact top 200 with a softmax.
 
-docs/methods.md describes it, and `ranking/` holds its parts.
+docs/methods.md explains it, and `ranking/` holds its parts.
 """
 
-from collections.abc import Callable
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from derivbench.compute import cpus
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, method
-from derivbench.methods.ranking.network import Network
 
-if TYPE_CHECKING:
-    from derivbench.methods.ranking.features import Features
+if TYPE_CHECKING:  # listing the methods should not load SciPy
+    from derivbench.methods.ranking.fitting import Scorer
+    from derivbench.methods.ranking.models import Models
 
 
 @method("ranker", neighbors=15)
-def ranker(train: Training, test: Bases, without: tuple[str, ...] = ()) -> Scoring:
-    """A map learned across patterns; a network reranks its top 200."""
-    from derivbench.methods.ranking.features import Describer
-    from derivbench.methods.ranking.fitting import DEPTH, fit
-
-    models, pattern, bases = train.fold.once(fit).models, train.pattern, test.base_rows
-    judge = train.fold.once(_judge, without)
-
-    def rerank(rows: np.ndarray) -> np.ndarray:
-        describe = Describer(models, pattern)
-        return np.vstack([judge(describe(bases[s], rows[s])) for s in cpus.spans(len(rows), 50)])
-
-    return Scoring(models.forward.of(pattern)(test.space.unit[bases]), rerank=rerank, depth=DEPTH)
-
-
-def _judge(fold: Fold, without: tuple[str, ...]) -> Callable[["Features"], np.ndarray]:
-    """`without` names groups of features to leave out, for ablations."""
-    from derivbench.methods.ranking.fitting import fit
-
-    def joined(features: "Features") -> np.ndarray:
-        return np.dstack([columns for group, columns in features.items() if group not in without])
-
-    _, lists, weights = fold.once(fit)
-    if not lists:  # no training answer was ever found, so the scaled distance is all there is
-        return lambda features: -features["similarity"][..., 0]
-    network = Network(joined(lists), weights, np.random.default_rng(fold.seed))
-    return lambda features: network(joined(features))
+def ranker(train: Training, test: Bases) -> Scoring:
+    """A map learned across patterns; a softmax reranks its top 200."""
+    models, scorer = train.fold.once(_fitted, False)
+    return _scoring(models, scorer, train.pattern, test.base_rows)
 
 
 @method("classifier", neighbors=15)
 def classifier(train: Training, test: Bases) -> Scoring:
-    """The ranker's pattern classifiers alone, whatever the base: a control."""
-    from derivbench.methods.ranking.classifiers import PatternClassifiers
-    from derivbench.methods.ranking.fitting import DEPTH, fit
+    """The ranker without the base: a control for what the pattern alone gives away."""
+    models, scorer = train.fold.once(_fitted, True)
+    stand_in = models.pairs[train.pattern][0, 0]
+    return _scoring(models, scorer, train.pattern, np.full(len(test), stand_in))
 
-    (forward, _, whole), pattern = train.fold.once(fit).models, train.pattern
-    views = forward.views
-    direction = views.axes @ (whole.linear[pattern][:-1] / views.deviations)
+
+def _fitted(fold: Fold, blind: bool) -> tuple[Models, Scorer]:
+    from derivbench.methods.ranking.fitting import Scorer, fit
+
+    models, lists = fit(fold, blind)
+    return models, Scorer(lists)
+
+
+def _scoring(models: Models, scorer: Scorer, pattern: int, bases: np.ndarray) -> Scoring:
+    from derivbench.methods.ranking.features import describe
+    from derivbench.methods.ranking.fitting import DEPTH
+    from derivbench.methods.ranking.models import Pattern
+
+    predicted = models.predict(pattern, bases)
 
     def rerank(rows: np.ndarray) -> np.ndarray:
-        distinct, places = np.unique(rows, return_inverse=True)
-        return PatternClassifiers(whole, views, pattern).kernel(distinct, views.half(distinct))[
-            places
-        ]
+        known = Pattern(models, pattern)
+        scores = np.empty(rows.shape)
+        for span in cpus.spans(len(rows), 64):
+            scores[span] = scorer(describe(known, predicted.take(span), rows[span]))
+        return scores
 
-    return Scoring(np.broadcast_to(direction, test.base.shape), rerank=rerank, depth=DEPTH)
+    return Scoring(predicted.vectors, view=models.view, rerank=rerank, depth=DEPTH)

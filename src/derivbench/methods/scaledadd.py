@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, Vectors, method
-from derivbench.methods.nearby import NEIGHBORS, mean_distances, nearest_candidates
+from derivbench.methods.nearby import NEIGHBORS, View, mean_distances
+from derivbench.search.scalings import Affine
 
 STRETCHES = np.array([1, 1.25, 0.75, 1.5, 0.5, 1.75, 2, 2.5, 3, 4])
 """The values of λ. Of equally good ones, the first wins."""
@@ -57,6 +58,10 @@ def _trial(train: Training, quota: int) -> Trial:
     return Trial(train.fold.pairs[train.pattern][chosen], mean_of_others)
 
 
+def _locally_scaled(space: Vectors) -> View:
+    return View(space, space.unit, Affine(divisor=np.sqrt(mean_distances(space))))
+
+
 def _soft_hits(space: Vectors, pairs: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """A smooth recall@5 of each pair, [pair, plain or scaled, λ].
 
@@ -65,8 +70,8 @@ def _soft_hits(space: Vectors, pairs: np.ndarray, offsets: np.ndarray) -> np.nda
     """
     bases = space.unit[pairs[:, 0]].astype(np.float64)
     groups = space.geometry.groups[pairs[:, 1]]
-    rivals = nearest_candidates(space, bases + 2 * offsets, pairs[:, 0], groups, RIVALS)
-    divisors = np.sqrt(mean_distances(space))
+    view = space.once(_locally_scaled)
+    rivals = view.nearest(bases + 2 * offsets, pairs[:, 0], groups, RIVALS)
     hits = np.empty((len(pairs), 2, len(STRETCHES)))
     for at, answer in enumerate(pairs[:, 1]):
         others = rivals[at][(rivals[at] >= 0) & (rivals[at] != answer)]
@@ -74,7 +79,7 @@ def _soft_hits(space: Vectors, pairs: np.ndarray, offsets: np.ndarray) -> np.nda
         predictions = bases[at] + STRETCHES[:, None] * offsets[at]
         lengths = np.maximum(np.linalg.norm(predictions, axis=1, keepdims=True), 1e-12)
         plain = 1 - (predictions / lengths) @ space.unit[rows].T
-        distances = np.stack([plain, plain / divisors[rows]])
+        distances = np.stack([plain, view.scaling.keys(plain, rows)])
         ranks = (distances <= distances[..., :1]).sum(axis=2)
         hits[at] = 1 / (1 + (ranks / 5.5) ** 2)
     return hits

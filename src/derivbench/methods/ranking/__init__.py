@@ -1,1 +1,4 @@
-"""The parts of `ranker`: its maps, classifiers, features and network."""
+"""The parts of `ranker`, in the order in which docs/methods.md explains them.
+
+whitening -> prediction -> features -> softmax; fitting runs them on one training fold.
+"""

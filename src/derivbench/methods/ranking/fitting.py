@@ -1,96 +1,159 @@
-"""Fitting the ranker's models on one training fold, with features built out of fold."""
+"""Fitting the ranker on one training fold.
 
+The softmax must learn how far each feature can be trusted for a word that no model has seen. So
+its lists come from inner folds: each is made and described by models without its word family.
+"""
+
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench.datasets.folds import families
 from derivbench.methods.contract import Fold
-from derivbench.methods.ranking.classifiers import Classifiers
-from derivbench.methods.ranking.features import Describer, Features, Models
-from derivbench.methods.ranking.maps import Map
-from derivbench.methods.ranking.views import Views, index_of, views_of
-from derivbench.spaces.unit import to_unit
+from derivbench.methods.ranking import softmax
+from derivbench.methods.ranking.features import Features, describe
+from derivbench.methods.ranking.models import Models, Pattern
+from derivbench.methods.ranking.whitening import Whitened
 
 DEPTH = 200
+MOST_PAIRS = 600  # of one pattern, since the smooth BestAdd takes cubic time
 INNER_FOLDS = 4
-MOST_PAIRS = 750  # of one pattern, since the kernel terms take cubic time
-MOST_SEARCHED = 250  # of one pattern
-MOST_LISTS = 3000
-LIST = 48  # candidates that the network sees of each training list
+MOST_LISTS = 1600
+WRONG_PLACES = np.r_[0:12, 13:48:4, 52 : DEPTH - 1 : 14]
+"""A training list keeps its first wrong candidates, then ever fewer, which stand for the rest."""
+CROSSED = (
+    "centered cosine",
+    "exemplars",
+    "mean derived word",
+    "nearest derived words",
+    "against neighbors of bases",
+    "all bases",
+    "both words' neighbors",
+    "cohesion",
+    "mu",
+    "base's mu",
+    "count",
+    "base's count",
+    "count given the base's",
+    "length given the base's",
+)
+"""The products of each two of these are terms too: a close word must also be of the right class."""
+PENALTY, PRODUCT_PENALTY = 2.0, 40.0
 
 
-class Fitted(NamedTuple):
-    models: Models
-    lists: Features
-    """Training lists, each described by models that saw none of its word family."""
-    weights: np.ndarray
+class TrainingLists(NamedTuple):
+    """The answer comes first in each."""
+
+    features: Features
+    multiplicities: np.ndarray  # [list, candidate]: how many candidates each stands for
+    patterns: np.ndarray
 
 
-def fit(fold: Fold) -> Fitted:
-    views, random = views_of(fold.space), np.random.default_rng(fold.seed)
-    chosen = [random.permutation(own)[:MOST_PAIRS] for own in fold.pairs]
-    pairs, sizes = np.concatenate(chosen), [len(own) for own in chosen]
-    pattern = np.repeat(np.arange(len(chosen)), sizes)
-    inner = families(pairs.tolist()) % INNER_FOLDS  # numbered pattern by pattern, so balanced
-    searched = np.concatenate([np.arange(size) < MOST_SEARCHED for size in sizes])
+class Scorer:
+    """A weighted sum of features and their products. Few lists leave it near the shortlist."""
 
-    def split(values: np.ndarray, kept: np.ndarray) -> list[np.ndarray]:
-        return [values[kept & (pattern == p)] for p in range(len(chosen))]
+    def __init__(self, lists: TrainingLists | None, without: Collection[str] = ()) -> None:
+        self.weights: np.ndarray | None = None
+        if lists is None:
+            return
+        self.names = [name for name in lists.features if name not in without]
+        self.crossed = [at for at, name in enumerate(self.names) if name in CROSSED]
+        self.means = np.array([lists.features[name].mean() for name in self.names])
+        self.scales = np.array([lists.features[name].std() + 1e-3 for name in self.names])
+        self.sharpness = 1 / (lists.features["shortlist"][:, 1:].std(axis=1).mean() + 1e-3)
 
-    forwards = {
-        k: Map(views, split(pairs, inner != k)) for k in range(INNER_FOLDS) if (inner != k).any()
-    }
-    queries = np.zeros((len(pairs), fold.space.unit.shape[1]), np.float32)
-    for k, forward in forwards.items():
-        for p in forward.means:
-            own = searched & (inner == k) & (pattern == p)
-            queries[own] = forward.of(p)(fold.space.unit[pairs[own, 0]])
-    wrong, found = _wrong_neighbors(views, pairs, queries)
+        standard, crossed = self._standardised(lists.features)
+        self.left, self.right = np.triu_indices(len(self.crossed))
+        terms = np.dstack([standard, crossed[..., self.left] * crossed[..., self.right]])
+        penalties = np.repeat([PENALTY, PRODUCT_PENALTY], [len(self.names), len(self.left)])
+        with np.errstate(divide="ignore"):
+            offsets = self.sharpness * lists.features["shortlist"] + np.log(lists.multiplicities)
+        # Patterns count equally in the score, but the lists of small ones are the noisier.
+        list_weights = np.bincount(lists.patterns)[lists.patterns] ** -0.5
+        self.weights = softmax.fit(terms, offsets, list_weights / list_weights.mean(), penalties)
 
-    def models(kept: np.ndarray, forward: Map) -> Models:
-        reverse = Map(views, split(pairs[:, ::-1], kept), with_metric=False)
-        return Models(
-            forward, reverse, Classifiers(views, split(pairs, kept), split(wrong, kept), random)
-        )
+    def __call__(self, features: Features) -> np.ndarray:
+        if self.weights is None:
+            return features["shortlist"]
+        standard, crossed = self._standardised(features)
+        single, products = np.split(self.weights, [len(self.names)])
+        table = np.zeros((len(self.crossed), len(self.crossed)))
+        table[self.left, self.right] = products
+        interactions = ((crossed @ table) * crossed).sum(axis=2)
+        return self.sharpness * features["shortlist"] + standard @ single + interactions
 
-    used = np.zeros(len(pairs), bool)
-    used[random.permutation(np.flatnonzero(found))[:MOST_LISTS]] = True
-    parts, weights = [], []
-    for k in list(forwards):
-        held_out, others = used & (inner == k), models(inner != k, forwards.pop(k))
-        for p in np.unique(pattern[held_out]).tolist():
-            own = held_out & (pattern == p)
-            rows = np.column_stack([pairs[own, 1], _sampled(wrong[own], random)])
-            parts.append(Describer(others, p)(pairs[own, 0], rows))
-            # Patterns count equally in the score, but the small ones' lists are the noisier.
-            weights += [(used & (pattern == p)).sum() ** -0.5] * len(rows)
-    lists = (
-        {group: np.concatenate([part[group] for part in parts]) for group in parts[0]}
-        if parts
-        else {}
+    def _standardised(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """All features, and the crossed ones, whose outliers are cut so that no product soars."""
+        standard = (np.dstack([features[name] for name in self.names]) - self.means) / self.scales
+        return standard, standard[..., self.crossed].clip(-5, 5)
+
+
+def fit(fold: Fold, blind: bool = False) -> tuple[Models, TrainingLists | None]:
+    """`blind` gives all pairs of a pattern one and the same base, which then tells nothing."""
+    view = fold.space.once(Whitened)
+    random = np.random.default_rng(fold.seed)
+    pairs = [random.permutation(rows)[:MOST_PAIRS] for rows in fold.pairs]
+    # Families are numbered pattern by pattern, so each pattern is spread over the inner folds.
+    inner = families(np.concatenate(pairs).tolist()) % INNER_FOLDS
+    inner_folds = np.split(inner, np.cumsum([len(rows) for rows in pairs])[:-1])
+    if blind:
+        for rows in pairs:
+            rows[:, 0] = rows[:1, 0]
+
+    parts: list[TrainingLists] = []
+    wanted = MOST_LISTS
+    for number in range(INNER_FOLDS):
+        known = [rows[at != number] for rows, at in zip(pairs, inner_folds, strict=True)]
+        held_out = [rows[at == number] for rows, at in zip(pairs, inner_folds, strict=True)]
+        asked = _within_quota(known, held_out, wanted)
+        if asked:
+            parts += _lists(Models(view, known), asked)
+            wanted -= sum(map(len, asked.values()))
+        if wanted < MOST_LISTS / 8:  # too few to repay another set of models
+            break
+    return Models(view, pairs), _joined(parts) if parts else None
+
+
+def _within_quota(
+    known: list[np.ndarray], held_out: list[np.ndarray], wanted: int
+) -> dict[int, np.ndarray]:
+    """The held-out pairs to make lists for, by pattern. Of many patterns, the largest serve."""
+    usable = [p for p in range(len(known)) if len(known[p]) and len(held_out[p])]
+    usable = sorted(usable, key=lambda p: -len(held_out[p]))[: wanted // 8]
+    total = sum(len(held_out[p]) for p in usable)
+    return {p: held_out[p][: len(held_out[p]) * wanted // total + 1] for p in usable}
+
+
+def _lists(models: Models, asked: dict[int, np.ndarray]) -> list[TrainingLists]:
+    """The shortlists that hold their answer. From the others, a reranker can learn nothing."""
+    view = models.view
+    predictions = [models.predict(pattern, pairs[:, 0]) for pattern, pairs in asked.items()]
+    bases, answers = np.concatenate(list(asked.values())).T
+    queries = np.concatenate([predicted.vectors for predicted in predictions])
+    shortlists = view.nearest(queries, bases, view.space.geometry.groups[answers], DEPTH)
+    by_pattern = np.split(shortlists, np.cumsum([len(pairs) for pairs in asked.values()])[:-1])
+
+    parts = []
+    for (pattern, pairs), predicted, rows in zip(
+        asked.items(), predictions, by_pattern, strict=True
+    ):
+        is_answer = rows == pairs[:, 1:]
+        found = is_answer.any(axis=1)
+        if found.any():
+            wrong = rows[found][~is_answer[found]].reshape(-1, DEPTH - 1)[:, WRONG_PLACES]
+            kept = np.column_stack([pairs[found, 1], wrong])
+            multiplicities = np.r_[1, np.diff(WRONG_PLACES, append=DEPTH - 1)] * (kept >= 0)
+            kept = np.where(kept >= 0, kept, kept[:, :1])
+            features = describe(Pattern(models, pattern), predicted.take(found), kept)
+            parts.append(TrainingLists(features, multiplicities, np.full(len(kept), pattern)))
+    return parts
+
+
+def _joined(parts: list[TrainingLists]) -> TrainingLists:
+    names = parts[0].features
+    return TrainingLists(
+        {name: np.concatenate([part.features[name] for part in parts]) for name in names},
+        np.concatenate([part.multiplicities for part in parts]),
+        np.concatenate([part.patterns for part in parts]),
     )
-    return Fitted(models(inner >= 0, Map(views, chosen)), lists, np.array(weights))
-
-
-def _wrong_neighbors(
-    views: Views, pairs: np.ndarray, queries: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each prediction's top list without its answer, and whether the answer was in it."""
-    top = np.full((len(pairs), DEPTH), -1, np.int32)
-    groups = np.where(queries.any(axis=1), views.space.geometry.groups[pairs[:, 1]], -1)
-    for group in np.unique(groups[groups >= 0]).tolist():
-        own, index = groups == group, views.space.once(index_of, group)
-        unranked = np.full((own.sum(), 1), -1)
-        top[own] = index.search(to_unit(queries[own])[0], pairs[own, 0], unranked, DEPTH).rows[0]
-    is_answer = top == pairs[:, 1:]
-    wrong = np.take_along_axis(top, np.argsort(is_answer, axis=1, kind="stable"), axis=1)[:, :-1]
-    return wrong, is_answer.any(axis=1) & (wrong[:, 0] >= 0)
-
-
-def _sampled(wrong: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Most of the nearest, and a few from all the way down."""
-    priority = np.log(np.arange(wrong.shape[1]) + 4) - 0.7 * random.gumbel(size=wrong.shape)
-    places = np.argsort(np.where(wrong < 0, np.inf, priority), axis=1)[:, : LIST - 1]
-    rows = np.take_along_axis(wrong, places, axis=1)
-    return np.where(rows < 0, wrong[:, :1], rows)

@@ -1,0 +1,75 @@
+"""The half-whitened space in which the ranker works. It is made once, for all folds.
+
+A few directions, such as frequency and genre, dominate plain cosines. Whitening would give every
+direction the same variance, and so blow up those that are mere noise. Half of it does best.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from derivbench.compute import cpus
+from derivbench.methods.contract import Vectors
+from derivbench.methods.nearby import View, mean_distances
+from derivbench.search.scalings import Affine
+
+SAMPLE = 30_000  # candidates from which the axes are estimated
+DAMPING = 0.01  # of the mean variance, added to each
+ISOLATION_BONUS = 0.35
+"""Times μ, taken off a candidate's distance so that hubs do not fill the shortlist."""
+NEIGHBORHOOD = 10
+
+
+def normalised(vectors: np.ndarray) -> np.ndarray:
+    """Rows at unit length. One that is zero but for rounding stays so."""
+    lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-4)[:, None]
+
+
+class Whitened(View):
+    """Its coordinates run from the axis of most variance to that of least."""
+
+    def __init__(self, space: Vectors) -> None:
+        assert space.neighbors is not None
+        self.space = space
+        self.mu = mean_distances(space)
+        self.neighbors = space.neighbors.indices[:, :NEIGHBORHOOD]
+        self.lengths = _standard_logs(space.lengths, space.candidates)
+        self.counts = None
+        if space.counts is not None:
+            self.counts = _standard_logs(space.counts, space.candidates)
+        super().__init__(space, _half_whitened(space), Affine(offset=-ISOLATION_BONUS * self.mu))
+
+    def neighborhoods(self, rows: np.ndarray) -> np.ndarray:
+        """The centroid of each row's nearest neighbors."""
+        neighbors = self.neighbors[rows]
+        present = neighbors >= 0
+        starts = np.append(0, present.sum(axis=1).cumsum())
+        shares = np.full(starts[-1], 1 / NEIGHBORHOOD, np.float32)
+        averaging = csr_array((shares, neighbors[present], starts), (len(rows), len(self.unit)))
+        return averaging @ self.unit
+
+
+def _standard_logs(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Logarithms, in standard deviations from the candidates' mean. Zero counts as the least."""
+    listed = values[candidates]
+    least = listed[listed > 0].min(initial=listed.max()) or 1
+    logs = np.log(np.maximum(values, least, dtype=np.float64))
+    return (logs - logs[candidates].mean()) / (logs[candidates].std() + 0.01)
+
+
+def _half_whitened(space: Vectors) -> np.ndarray:
+    size = space.unit.shape[1]
+    sample = space.candidates[:: len(space.candidates) // SAMPLE + 1]
+    mean, scatter = np.zeros(size), np.zeros((size, size))
+    for span in cpus.spans(len(sample), 2048):
+        block = space.unit[sample[span]].astype(np.float64)
+        mean += block.sum(axis=0) / len(sample)
+        scatter += block.T @ block / len(sample)
+    variances, axes = np.linalg.eigh(scatter - np.outer(mean, mean))
+    variances = variances.clip(min=0)
+    variances += DAMPING * variances.mean() + 1e-9
+    transform = (axes * (variances / variances.mean()) ** -0.25)[:, ::-1].copy()
+    whitened = np.empty(space.unit.shape, np.float32)
+    for span in cpus.spans(len(whitened), 2048):
+        whitened[span] = normalised((space.unit[span] - mean) @ transform)
+    return whitened
