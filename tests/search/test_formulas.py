@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.special import expit, ndtr
 
 import reference
+from derivbench import evaluate
 from derivbench.config.errors import InputError
-from derivbench.search._kernel import bounded, intervals, screen
+from derivbench.search._kernel import bounded, dense, intervals, recording, screen
 from derivbench.search._kernel.recording import record
 from derivbench.search._kernel.tally import Request
 from derivbench.search.formula import Formula
@@ -29,6 +30,9 @@ OTHERS = {
     "logarithm": lambda c, w: np.log(2 + c[0]),
     "sorted": lambda c, w: np.sort(c, axis=0)[1],
     "converted": lambda c, w: np.asarray(c)[0],
+    "in place": lambda c, w: np.add(c[0], w, out=c[1].copy()),
+    "broadcast": lambda c, w: (c[:1] * c).sum(axis=0),
+    "attribute": lambda c, w: c.max(axis=0),
     "cube": lambda c, w: c[0] ** 3,
     "last axis": lambda c, w: c[..., ::1][0],
 }
@@ -39,9 +43,40 @@ def formula_of(key, vectors, weights):
 
 
 @pytest.mark.parametrize("name", [*BOUNDED, *OTHERS])
-def test_only_known_steps_are_recorded(name):
+def test_only_knexpected_steps_are_recorded(name):
     formula = formula_of((BOUNDED | OTHERS)[name], np.ones((4, 3, 2)), np.ones((4, 1)))
     assert bool(record(formula)) == (name in BOUNDED)
+
+
+def test_a_fault_of_the_recording_is_not_hidden(monkeypatch):
+    monkeypatch.setattr(recording, "OPERATIONS", None)
+    with pytest.raises(TypeError):
+        record(formula_of(BOUNDED["pole"], np.ones((4, 3, 2)), np.ones((4, 1))))
+
+
+@pytest.mark.parametrize(
+    ("method", "scaling"),
+    [("3cosmul", "none"), ("3cosmul3", "none"), ("pairdistance", "none"), ("lrcos", "none")]
+    + [("avgadd", name) for name in ("mp", "isf")],
+)
+def test_our_formulas_take_the_fast_path(method, scaling, toy, monkeypatch):
+    monkeypatch.setattr(dense, "search", lambda *given: pytest.fail("every key was computed"))
+    evaluate(toy.frame, toy.pairs, method, scaling, folds=2, letters=[], cache=False)
+
+
+def test_bounds_spare_nearly_all_keys(monkeypatch):
+    honest, computed = bounded._keys, []
+
+    def counting(formula, unit, rows):
+        computed.append(rows.size)
+        return honest(formula, unit, rows)
+
+    monkeypatch.setattr(bounded, "_keys", counting)
+    unit = reference.unit(awkward("random", 20_000, 30, 0)).astype("f")
+    formula = formula_of(BOUNDED["ratio"], unit[:12].reshape(4, 3, 30), None)
+    request = Request(np.arange(20_000), np.arange(4), np.arange(20, 24)[:, None], 5, 1)
+    bounded.search([formula], unit, request)
+    assert 0 < sum(computed) < 0.05 * 4 * 20_000
 
 
 @pytest.mark.parametrize("int8", [True, False])
@@ -61,14 +96,14 @@ def test_ranks_and_top_lists_match_the_reference(kind, int8, monkeypatch):
     found = bounded.search(formulas, unit.astype("f"), request)
     for n, (at, query) in enumerate(np.ndindex(len(keys), 3)):
         cosines = np.array([reference.cosines(unit, unit[row]) for row in terms[at, query]])
-        own = keys[at](cosines, weights[at, query])
+        expected = keys[at](cosines, weights[at, query])
         # The reference sums in another order, so what it finds tied to 12 digits may fall anyhow.
-        target, others = own[answers[n]].min(), np.delete(own, bases[n])
+        target, others = expected[answers[n]].min(), np.delete(expected, bases[n])
         spare = 1e-12 * abs(target) * (kind not in ("ties", "identical", "duplicates"))
         assert (others <= target - spare).sum() <= found.ranks[0, n]
         assert found.ranks[0, n] <= (others <= target + spare).sum()
         np.testing.assert_allclose(
-            own[found.rows[0, n]], np.sort(others)[:7], rtol=1e-9, atol=1e-14
+            expected[found.rows[0, n]], np.sort(others)[:7], rtol=1e-9, atol=1e-14
         )
         assert len({*found.rows[0, n], bases[n]}) == 8
 

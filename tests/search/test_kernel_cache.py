@@ -10,7 +10,7 @@ import pytest
 from derivbench.compute import compiled
 
 SCRIPT = """
-from derivbench.search._kernel.codes import slack
+from derivbench.search._kernel.rounding import slack
 assert slack(16) == 2**-18
 print(len(slack.stats.cache_hits))
 """

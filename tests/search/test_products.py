@@ -2,6 +2,8 @@
 under emulation where it does not."""
 
 import ctypes
+import shutil
+import subprocess
 from functools import cache
 from unittest.mock import patch
 
@@ -33,7 +35,9 @@ def module_of(chosen, fine):
 def machine_of(triple, cpu, features=""):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1)
+    return llvm.Target.from_triple(triple).create_target_machine(
+        cpu, features, opt=1, codemodel="small"
+    )
 
 
 @cache
@@ -75,7 +79,7 @@ def extremes(size):
     """Rows that drive products and sums to their limits: equal magnitudes, in one sum or in all."""
     places = np.arange(size)
     supports = [places < n for n in (1, 2, 3, 4, 8, 16, 50, size)]
-    supports += [(places % 4 < 2) & (places < n) for n in (6, 8, 10, 26, 52, 104, size)]
+    supports += [(places % 4 < 2) & (places < n) for n in (6, 8, 10, 26, 56, 112, size)]
     supports.append(places >= size - 2)
     signs = [1, -1, (-1) ** places, -((-1) ** (places // 2))]
     return reference.unit([support * sign for support in supports for sign in signs])
@@ -86,7 +90,7 @@ def extremes(size):
 def test_bounds_enclose_every_cosine(name, fine):
     if fine and not SETS[name].int16:
         pytest.skip("float32 takes its place")
-    for size in (1, 2, 3, 5, 17, 53, 104, 105, 300, 1024, 4096):
+    for size in (1, 2, 3, 5, 17, 53, 112, 113, 300, 1024, 40160):
         spaces = [reference.unit(awkward(kind, PANEL, size, size)) for kind in KINDS]
         for unit in [*spaces, extremes(size)]:
             plain = frames.plain_frame(unit.astype("f"), np.arange(PANEL), SETS[name].packing)
@@ -109,12 +113,12 @@ def test_the_extremes_would_catch_codes_that_are_too_large(limit):
     if limit == "largest":
         packing = packing._replace(largest=92, offset=92)
     frame = frames.Frame(packing, np.zeros(104, np.float32), 100.0)
-    source = codes._round if limit == "largest" else overfilling
-    with patch.object(codes, "_round", source), pytest.raises(AssertionError):
+    source = codes.round_rows if limit == "largest" else overfilling
+    with patch.object(codes, "round_rows", source), pytest.raises(AssertionError):
         assert_enclosed(extremes(104), frame, uppers_with("avx2"))
 
 
-def overfilling(matrix, rows, mean, balance, packing, *rest, honest=codes._round):
+def overfilling(matrix, rows, mean, balance, packing, *rest, honest=codes.round_rows):
     """Codes of the usual range, with no care for the norm of a 16-bit sum."""
     honest(matrix, rows, mean, balance, packing._replace(narrow=False), *rest)
 
@@ -137,6 +141,43 @@ def test_each_product_compiles_for_its_cpu(name, triple, cpu, mnemonics):
         pytest.skip(f"this LLVM has no {triple}")
     for fine, mnemonic in enumerate(mnemonics):
         assert mnemonic in machine.emit_assembly(module_of(SETS[name], bool(fine)))
+
+
+ARM_PROGRAM = """
+.data
+codes: .incbin "0"
+terms: .incbin "1"
+panel: .incbin "2"
+panel_terms: .incbin "3"
+out: .zero 1536
+.text
+.global _start
+_start:
+    ldr x0, =codes; ldr x1, =terms; ldr x2, =panel; ldr x3, =panel_terms
+    mov x4, {steps}; mov x5, {steps}; mov x6, 3; ldr x7, =out; bl int8_strip
+    mov x0, 1; ldr x1, =out; mov x2, 1536; mov x8, 64; svc 0  // write the bounds
+    mov x0, 0; mov x8, 93; svc 0  // exit
+"""
+ARM_TOOLS = ["aarch64-linux-gnu-as", "aarch64-linux-gnu-ld", "qemu-aarch64-static"]
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ARM_TOOLS)), reason="needs QEMU and Arm's binutils")
+def test_arms_real_instruction_gives_the_emulated_bits(tmp_path):
+    machine = machine_of("aarch64-unknown-linux-gnu", "neoverse-n1")
+    (tmp_path / "strip.o").write_bytes(machine.emit_object(module_of(SETS["sdot"], False)))
+    for unit in (extremes(300), reference.unit(awkward("random", PANEL, 53, 0))):
+        matrix, rows = frozen(unit, np.float32), np.arange(PANEL)
+        frame = frames.plain_frame(matrix, rows, SETS["sdot"].packing)
+        left, right = (codes.encode(matrix, rows, frame, right=side) for side in (False, True))
+        expected = uppers_with("sdot")(left, right)[:STRIP]
+        for number, array in enumerate([left.codes, left.terms, right.codes, right.terms]):
+            array.tofile(tmp_path / str(number))
+        (tmp_path / "main.s").write_text(ARM_PROGRAM.format(steps=left.layout.steps))
+        assembler, linker, qemu = ARM_TOOLS
+        subprocess.run([assembler, "main.s", "-o", "main.o"], cwd=tmp_path, check=True)
+        subprocess.run([linker, "main.o", "strip.o"], cwd=tmp_path, check=True)
+        found = subprocess.check_output([qemu, tmp_path / "a.out"])
+        np.testing.assert_array_equal(np.frombuffer(found, np.float32), expected.ravel())
 
 
 @pytest.mark.parametrize(
@@ -162,22 +203,22 @@ def test_bounds_hold_in_turned_frames(kind, monkeypatch):
         unit = reference.unit(awkward(kind, PANEL, size, 0) * decay ** np.arange(size))
         matrix, rows = unit.astype("f"), np.arange(PANEL)
         plain = frames.plain_frame(matrix, rows, instructions.CHOSEN.packing)
-        for frame in frames.turned_frames(matrix, rows, plain, 5):
+        for frame in frames.turned_frames(matrix, rows, plain, frames.Workload(10**6, 5)):
             assert_enclosed(unit, frame, screen.all_bounds)
 
 
 @native
 def test_the_frame_follows_the_data():
-    random, rows = np.random.default_rng(0), np.arange(6000)
+    random, rows = np.random.default_rng(0), np.arange(4000)
 
     def ladder(weights):
-        unit = reference.unit(random.standard_normal((len(rows), 96)) * weights).astype("f")
-        return screen.ladder_for(unit, rows, partners=100_000, k=5)
+        unit = reference.unit(random.standard_normal((len(rows), 160)) * weights).astype("f")
+        return screen.ladder_for(unit, rows, frames.Workload(100_000, 5))
 
     assert screen.int8_works()
     assert ladder(1)[0].axes is None
-    assert ladder(0.95 ** np.arange(96))[0].coded <= 64
-    assert ladder(np.where(np.arange(96) < 2, 100, 1))[0].floats == 2
+    assert ladder(0.95 ** np.arange(160))[0].coded <= 112
+    assert ladder(np.where(np.arange(160) < 2, 100, 1))[0].floats == 2
 
 
 def test_a_saturating_product_turns_int8_off(monkeypatch):

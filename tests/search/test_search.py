@@ -11,7 +11,7 @@ import derivbench
 import reference
 from derivbench.compute import cpus
 from derivbench.search import ranks, shards
-from derivbench.search._kernel import frames, neighbor_scan, rank_scan, screen
+from derivbench.search._kernel import clusters, frames, neighbor_scan, rank_scan, screen
 from derivbench.search.cosine import cosines, cosines_at
 from derivbench.search.scalings import Affine
 from derivbench.spaces.space import Geometry
@@ -37,6 +37,7 @@ def test_neighbors_match_the_reference(vectors, k):
 @pytest.mark.parametrize("kind", KINDS)
 def test_neighbors_over_many_blocks(kind, int8, monkeypatch):
     monkeypatch.setattr(neighbor_scan, "BLOCK", 128)
+    monkeypatch.setattr(clusters, "SIZE", 128)
     if not int8:
         monkeypatch.setattr(screen, "int8_works", lambda: False)
     vectors = awkward(kind, 1300, 50, 1)
@@ -71,7 +72,7 @@ def test_shards_cover_each_pair_of_stripes_once(count):
     assert sorted(tiles) == [(a, b) for a in range(stripes) for b in range(a, stripes)]
 
 
-def assert_ranking(unit, forms, queries, top, random, near=0):
+def assert_ranking(unit, forms, queries, top, random, near=0, neighbors=None):
     """The first `near` queries have their answers nearby, and the others anywhere."""
     count, size = unit.shape
     bases = random.integers(count, size=queries)
@@ -80,7 +81,9 @@ def assert_ranking(unit, forms, queries, top, random, near=0):
     for n in range(near):
         order = np.argsort(-reference.cosines(unit, asked[n]))
         answers[n, 0] = order[order != bases[n]][n % 3]
-    found = ranks.Index(unit, np.arange(count), forms, 2).search(asked, bases, answers, top)
+    found = ranks.Index(unit, np.arange(count), forms, 2, neighbors).search(
+        asked, bases, answers, top
+    )
     for at, form in enumerate(forms):
         for n, query in enumerate(asked):
             keys = np.maximum(1 - reference.cosines(unit, query), 0) / form.divisor + form.offset
@@ -103,6 +106,17 @@ def test_ranks_and_top_lists_over_many_blocks(kind, queries, top, monkeypatch):
     assert_ranking(reference.unit(awkward(kind, 3000, 40, 2)), forms, queries, top, random)
 
 
+@pytest.mark.parametrize("table", ["true", "repetitive", "empty"])
+@pytest.mark.parametrize("kind", ["random", "duplicates", "identical"])
+def test_no_table_of_neighbors_changes_a_ranking(kind, table, monkeypatch):
+    monkeypatch.setattr(rank_scan, "BLOCK", 256)
+    random, unit = np.random.default_rng(5), reference.unit(awkward(kind, 900, 20, 5))
+    true = derivbench.nearest_neighbors(unit, 8).indices
+    neighbors = {"true": true, "repetitive": true[:, [0] * 8], "empty": np.full_like(true, -1)}
+    forms = [Affine(), Affine(random.uniform(0.3, 1, 900), random.uniform(-0.2, 0.2, 900))]
+    assert_ranking(unit, forms, 50, 6, random, near=25, neighbors=neighbors[table])
+
+
 def test_a_sample_that_misleads_changes_no_list():
     """The sampled rows are the only good ones, so every list falls short of its bar at first."""
     random = np.random.default_rng(3)
@@ -117,8 +131,7 @@ def test_a_sample_that_misleads_changes_no_list():
 @pytest.mark.parametrize("kind", KINDS)
 def test_turned_frames_change_no_result(kind, head, monkeypatch):
     """Small spaces would not be turned, and most of these would not choose a head."""
-    for module in (screen, ranks):
-        monkeypatch.setattr(module, "turning_pays", lambda *sizes: True)
+    monkeypatch.setattr(frames.Workload, "repays_turning", lambda *sizes: True)
     monkeypatch.setattr(frames, "_best_head", lambda *given: head)
     monkeypatch.setattr(neighbor_scan, "BLOCK", 128)
     monkeypatch.setattr(rank_scan, "BLOCK", 256)
@@ -128,6 +141,29 @@ def test_turned_frames_change_no_result(kind, head, monkeypatch):
     assert_neighbors(vectors, 7, derivbench.nearest_neighbors(vectors, 7))
     forms = [Affine(), Affine(random.uniform(0.3, 1, 900))]
     assert_ranking(reference.unit(vectors), forms, 60, 6, random, near=30)
+
+
+@pytest.mark.skipif(not screen.CHOSEN, reason="this CPU has no int8 product")
+def test_the_int8_screen_decides_an_ordinary_space(monkeypatch):
+    """A screen that let everything pass would give the right answers, only slowly."""
+    products = []
+
+    def spy_on(module):
+        honest = module._visit
+
+        def visit(*arguments):
+            left, _, tile = arguments[-3:]
+            products.append("finer" if tile.product.size or left.layout.fine else "int8")
+            return honest(*arguments)
+
+        monkeypatch.setattr(module, "_visit", visit)
+
+    spy_on(neighbor_scan)
+    spy_on(rank_scan)
+    unit, rows = reference.unit(awkward("random", 6000, 64, 0)), np.arange(6000)
+    nearest = derivbench.nearest_neighbors(unit, 3).indices[:300, :1]
+    ranks.Index(unit, rows, [Affine()], 1).search(unit[:300], rows[:300], nearest, 3)
+    assert set(products) == {"int8"}
 
 
 @given(spaces)

@@ -34,8 +34,8 @@ def nearest(left: np.ndarray, right: np.ndarray, k: int) -> np.ndarray:
     best = np.empty((len(left), min(k, len(right))), np.int32)
     step = max(4, (1 << 20) // len(right))
     for start in range(0, len(left), step):
-        own = best[start : start + step]
-        _select(cosines(left[start : start + step], right), np.full(own.shape, np.inf), own)
+        span = slice(start, start + step)
+        _select(cosines(left[span], right), np.full(best[span].shape, np.inf), best[span])
     return best
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import frozen
 from derivbench.search._kernel import rank_scan, screen
-from derivbench.search._kernel.frames import WORTHWHILE, Frame, turning_pays
+from derivbench.search._kernel.bars import from_neighbors
+from derivbench.search._kernel.frames import Frame, Workload
 from derivbench.search._kernel.rank_scan import Batch, Candidates
 from derivbench.search.cosine import cosines_at
 from derivbench.search.forms import Affine
@@ -39,8 +40,15 @@ class Index:
     """A candidate set, ready to be searched under several scalings."""
 
     def __init__(
-        self, unit: np.ndarray, rows: np.ndarray, scalings: Sequence[Affine], threads: int
+        self,
+        unit: np.ndarray,
+        rows: np.ndarray,
+        scalings: Sequence[Affine],
+        threads: int,
+        neighbors: np.ndarray | None = None,
     ) -> None:
+        """`neighbors` are the indices of the space's table, which speed up short top lists."""
+        self._neighbors = neighbors
         self.unit, self.scalings = frozen(unit, np.float32), scalings
         self.threads = min(threads, MAX_THREADS)
         # In this order, candidates that follow each other are favoured about equally, so that one
@@ -65,7 +73,10 @@ class Index:
         keys = np.array([scaling.keys(distances, answers) for scaling in self.scalings])
         targets = keys.min(axis=2, initial=np.inf)
         targets[np.isinf(targets)] = -np.inf
-        asked = _Queries(queries, excluded, targets, self._likely_bars(queries, excluded, top))
+        bars = self._sure_bars(queries, excluded, answers, top)
+        if bars is None:
+            bars = self._likely_bars(queries, excluded, top)
+        asked = _Queries(queries, excluded, targets, bars)
         with blas.single_threaded():
             found = self._rank(asked, top)
             unfilled = (found.rows[..., -1] < 0) & np.isfinite(asked.bars)
@@ -76,11 +87,26 @@ class Index:
                     whole[:, short] = part
         return found
 
+    def _sure_bars(
+        self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
+    ) -> np.ndarray | None:
+        if self._neighbors is None or top > min(self._neighbors.shape[1], 32):
+            return None
+        if len(self.rows) < rank_scan.BLOCK or not len(queries):
+            return None
+        neighbors = self._neighbors[:, : max(top, 15)]
+        walk = partial(from_neighbors, self.unit, self._places, neighbors, self.scalings)
+        starts = np.column_stack([excluded, answers[:, :1]])
+
+        def bars_of(span: slice) -> np.ndarray:
+            return walk(queries[span], excluded[span], starts[span], top)
+
+        return np.hstack(list(cpus.in_order(bars_of, self._spans(len(queries)), self.threads)))
+
     def _likely_bars(self, queries: np.ndarray, excluded: np.ndarray, top: int) -> np.ndarray:
         """Keys that `top` candidates stay under in 999 of 1,000 cases, judging by a sample.
 
-        A list that starts with such a bar is spared most of the rows that would enter it and drop
-        out again. One that stays short is searched again, so this affects speed only.
+        A list that stays short of its bar is searched again, so this affects speed only.
         """
         place = math.ceil(top / STEP + 3.3 * math.sqrt(top / STEP) + 1.5)
         pays = top >= 8 and 8 * STEP * place <= len(self.rows) <= 500 * STEP * top
@@ -134,10 +160,10 @@ class Index:
 
         An answer that lies far down, among many rows of about its distance, needs finer codes.
         """
-        codings = self._coded_for(len(asked.vectors), top)
         # Queries of like depth need the same rows exactly. Together, they share the loads.
         divisors, offsets = self._terms.exact[:: len(self.rows) // 999 + 1].mean(axis=0).T
         depths = ((asked.targets.T - offsets) * divisors).max(axis=1)
+        codings = self._coded_for(asked.vectors, 1 - depths, top)
         waiting = np.argsort(-depths, kind="stable")
         if len(waiting) < 4 * FEW or len(self.rows) < rank_scan.BLOCK or not codings[0].ladder:
             return [(codings[-1], waiting)]
@@ -146,7 +172,7 @@ class Index:
         groups = []
         for candidates in codings:
             shares = self._shares_in_doubt(settled, waiting, candidates)
-            served = shares * WORTHWHILE < _saving(candidates.ladder[0])
+            served = shares < candidates.ladder[0].tolerable
             groups.append((candidates, waiting[served]))
             waiting = waiting[~served]
         return [(codings[-1], waiting), *reversed(groups)]
@@ -160,15 +186,16 @@ class Index:
         parts = cpus.in_order(probe, self._spans(len(chosen)), self.threads)
         return np.concatenate([np.empty(0), *parts])
 
-    def _coded_for(self, queries: int, top: int) -> list[Candidates]:
+    def _coded_for(self, queries: np.ndarray, floors: np.ndarray, top: int) -> list[Candidates]:
         """The candidates' heads, if any, and whole rows, as well coded as the queries repay."""
         with self._lock:
-            self._asked += queries
+            self._asked += len(queries)
             if self._asked < FEW:
                 return [self._coded([])]
-            turn = turning_pays(len(self.rows), self._asked, self.unit.shape[1])
+            work = Workload(self._asked, top, queries, floors)
+            turn = work.repays_turning(len(self.rows), self.unit.shape[1])
             if not self._codings or turn != self._turned:
-                ladder = screen.ladder_for(self.unit, self.rows, self._asked, top)
+                ladder = screen.ladder_for(self.unit, self.rows, work)
                 self._codings, self._turned = [], turn
                 if ladder and ladder[0].has_tail:
                     self._codings.append(self._coded(ladder))
@@ -179,8 +206,3 @@ class Index:
     def _coded(self, ladder: list[Frame]) -> Candidates:
         right = screen.first_codes(self.unit, self.rows, ladder, right=True, threads=self.threads)
         return Candidates(self.unit, self._terms, ladder, right)
-
-
-def _saving(frame: Frame) -> float:
-    """What a product saves against the ladder's next, in units of an int8 product of whole rows."""
-    return 1 - frame.coded / len(frame.mean) if frame.has_tail else 1.0

@@ -32,13 +32,15 @@ class Searcher:
         self.geometry, self.threads = geometry, threads
         self.forms = {scaling.name: scaling.on(geometry, table, threads) for scaling in scalings}
         self.affine = {name: form for name, form in self.forms.items() if isinstance(form, Affine)}
+        self._neighbors = None if table is None else table.indices
         self._sets = geometry.candidate_sets()
         self._indexes: dict[int, Index] = {}
 
     def index(self, group: int) -> Index:
         if group not in self._indexes:
             forms = list(self.affine.values())
-            self._indexes[group] = Index(self.geometry.unit, self._sets[group], forms, self.threads)
+            unit, rows = self.geometry.unit, self._sets[group]
+            self._indexes[group] = Index(unit, rows, forms, self.threads, self._neighbors)
         return self._indexes[group]
 
     def screened(self, asked: Questions, top: int) -> dict[str, Ranking]:

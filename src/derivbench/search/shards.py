@@ -1,6 +1,6 @@
 """A space's neighbor table, computed in shards of equal work that a scheduler can spread.
 
-The candidates are dealt into an even number of stripes. A shard is one pair of different stripes,
+The candidates are divided into an even number of stripes. A shard is one pair of different stripes,
 or two stripes each against itself, which is the same work. So every pair of rows is visited once,
 and a shard stores lists for its own two stripes only.
 """
@@ -29,11 +29,11 @@ def _stripes(shards: int) -> int:
 
 
 def layout(shards: int) -> list[tuple[int, int, bool]]:
-    """Each shard's two stripes, and whether they meet each other. `shards` is 2, 8, 18, 32, …"""
+    """Each shard's two stripes, and if they are searched across. `shards` is 2, 8, 18, 32, …"""
     stripes = _stripes(shards)
     assert stripes % 2 == 0 and stripes**2 == 2 * shards, shards
-    own = [(stripe, stripe + 1, False) for stripe in range(0, stripes, 2)]
-    return own + [(a, b, True) for a, b in combinations(range(stripes), 2)]
+    alone = [(stripe, stripe + 1, False) for stripe in range(0, stripes, 2)]
+    return alone + [(a, b, True) for a, b in combinations(range(stripes), 2)]
 
 
 def _entry(k: int) -> np.dtype:
@@ -59,34 +59,38 @@ def write_shard(
 def _search(
     geometry: Geometry, k: int, shard: int, shards: int, threads: int
 ) -> list[tuple[np.ndarray, Neighbors]]:
-    unit, sets = geometry.unit, geometry.candidate_sets().values()
-    found: list[tuple[np.ndarray, Neighbors]] = []
-    for rows in sets:
-        parts, meet = [rows], False
+    """Sets of rows, each with the neighbors that the shard found for them."""
+    unit, found = geometry.unit, []
+    for rows in geometry.candidate_sets().values():
+        parts, across = [rows], False
         if shards > 1:
-            *stripes, meet = layout(shards)[shard]
+            *stripes, across = layout(shards)[shard]
             parts = [rows[stripe :: _stripes(shards)] for stripe in stripes]
-        if not meet:
-            found += [(p, neighbor_scan.within(unit, p, k, threads)) for p in parts if len(p)]
+        if not across:
+            for part in filter(len, parts):
+                found.append((part, neighbor_scan.within(unit, part, k, threads)))
         elif all(map(len, parts)):
-            found += zip(
-                parts, neighbor_scan.between(unit, parts[0], parts[1], k, threads), strict=True
-            )
+            lists = neighbor_scan.between(unit, parts[0], parts[1], k, threads)
+            found += zip(parts, lists, strict=True)
     return found
 
 
 def _write_lists(
-    found: list[tuple[np.ndarray, Neighbors]], own: np.ndarray, k: int, path: Path
+    found: list[tuple[np.ndarray, Neighbors]], written: np.ndarray, k: int, path: Path
 ) -> None:
+    """An entry for each of the rows `written`, which ascend."""
+
     def block(span: slice) -> np.ndarray:
-        entries = _blank(own[span], k)
+        wanted = written[span]
+        entries = _blank(wanted, k)
         for rows, lists in found:
-            first, last = np.searchsorted(rows, [own[span.start], own[span.stop - 1] + 1])
-            at = np.searchsorted(own[span], rows[first:last])
-            entries["indices"][at], entries["cosines"][at] = (part[first:last] for part in lists)
+            first, last = np.searchsorted(rows, [wanted[0], wanted[-1] + 1])
+            places = np.searchsorted(wanted, rows[first:last])
+            entries["indices"][places] = lists.indices[first:last]
+            entries["cosines"][places] = lists.cosines[first:last]
         return entries
 
-    _write(path, len(own), k, block)
+    _write(path, len(written), k, block)
 
 
 def merge(shards: list[Path], rows: int, k: int, path: Path) -> None:

@@ -22,15 +22,21 @@ BLOCK = 17 * PANEL  # a power of two would crowd the cache's sets
 
 def search(formulas: Iterable[Formula], unit: np.ndarray, request: Request) -> Ranking:
     """The formulas' queries follow each other in the request."""
-    found, own = [], slice(0, 0)
+    found, done = [], 0
     for batch, recorded in _batches(formulas):
-        own = slice(own.stop, own.stop + sum(len(formula.vectors) for formula in batch))
+        queries = sum(len(formula.vectors) for formula in batch)
+        part = request.part(slice(done, done + queries))
+        done += queries
         if recorded:
-            found.append(_one_pass(batch, recorded, unit, request.part(own)))
+            found.append(_one_pass(batch, recorded, unit, part))
         else:
-            width = batch[0].vectors[..., 0].size
-            found.append(dense.search(_every_key(batch[0], unit), width, request.part(own)))
+            found.append(dense.search(_every_key(batch[0], unit), _vectors_of(batch[0]), part))
     return Ranking.joined(found)
+
+
+def _vectors_of(formula: Formula) -> int:
+    queries, terms, _ = formula.vectors.shape
+    return queries * terms
 
 
 def _batches(formulas: Iterable[Formula]) -> Iterator[tuple[list[Formula], Record | None]]:
@@ -43,7 +49,7 @@ def _batches(formulas: Iterable[Formula]) -> Iterator[tuple[list[Formula], Recor
 
     for formula in formulas:
         recorded = record(formula)
-        full = sum(own.vectors[..., 0].size for own in [*batch, formula]) > VECTORS
+        full = sum(map(_vectors_of, [*batch, formula])) > VECTORS
         if batch and (full or not recorded or recorded.steps != records[0].steps):
             yield whole()
             batch, records = [], []
@@ -67,7 +73,7 @@ def _every_key(formula: Formula, unit: np.ndarray) -> Callable[[np.ndarray], np.
 
     def keys_of(rows: np.ndarray) -> np.ndarray:
         terms = cosines(distinct, unit[rows])[places.T]
-        keys = formula.key(terms, *(own[rows] for own in formula.of_rows))
+        keys = formula.key(terms, *(values[rows] for values in formula.of_rows))
         if np.shape(keys) != terms.shape[1:]:
             raise InputError("`combine` must return the shape [test base, candidate]")
         return keys[None]
@@ -80,48 +86,50 @@ def _one_pass(
 ) -> Ranking:
     rows, excluded, answers, top, threads = request
     ends = np.cumsum([0, *(len(formula.vectors) for formula in formulas)])
-    parts = [(f, slice(*span)) for f, span in zip(formulas, pairwise(ends), strict=True)]
-    tally = Tally(
-        np.vstack([_keys(f, unit, answers[s]) for f, s in parts])[None], answers, excluded
-    )
+    spans = [slice(start, stop) for start, stop in pairwise(ends)]
+    parts = list(zip(formulas, spans, strict=True))
+    answer_keys = np.vstack([_keys(formula, unit, answers[span]) for formula, span in parts])
+    tally = Tally(answer_keys[None], answers, excluded)
     distinct, places = _distinct(np.concatenate([formula.vectors for formula in formulas]))
-    enclose, of_rows = (
-        screen.Enclosure(distinct, unit, screen.ladder_for(unit, rows)),
-        formulas[0].of_rows,
-    )
-    threads, patience = min(threads, MAX_THREADS), max(top, 48)
+    enclose = screen.Enclosure(distinct, unit, screen.ladder_for(unit, rows))
+    patience = max(top, 48)  # rows in doubt that a query gathers before their keys are computed
 
-    def work(first: int) -> Ranking:
+    def work(share: np.ndarray) -> Ranking:
         found = tally.blank(top)
-        limits = np.column_stack([tally.targets[0], np.full((len(places), 2), np.inf)])
+        limits = np.full((len(places), 3), np.inf)
+        targets, bars, spreads = limits.T
+        targets[:] = tally.targets[0]
         doubts = np.empty((len(places), patience + BLOCK), np.int32)
         lengths = np.zeros(len(places), np.int64)
 
         def settle(least: int) -> None:
-            for formula, own in parts if lengths.max() >= least else ():
-                if (longest := lengths[own].max()) >= least:
-                    listed = np.arange(longest) < lengths[own, None]
-                    chosen = np.where(listed, doubts[own, :longest], -1)
-                    tally.add(found, _keys(formula, unit, chosen)[None], chosen, own)
-                    lengths[own], limits[own, 1] = 0, found.keys[0, own, -1]
+            if lengths.max() < least:
+                return
+            for formula, span in parts:
+                longest = lengths[span].max()
+                if longest >= least:
+                    listed = np.arange(longest) < lengths[span, None]
+                    chosen = np.where(listed, doubts[span, :longest], -1)
+                    tally.add(found, _keys(formula, unit, chosen)[None], chosen, span)
+                    lengths[span] = 0
+                    bars[span] = found.keys[0, span, -1]
 
-        share = rows[len(rows) * first // threads : len(rows) * (first + 1) // threads]
         # Short blocks at first, since all is in doubt until the top lists are full.
-        for block in np.split(share, [PANEL, 4 * PANEL, *range(BLOCK, len(share), BLOCK)]):
-            if len(block):
-                padded = np.resize(block, -(-len(block) // PANEL) * PANEL)
-                uppers, limits[:, 2] = enclose(padded)
-                values = np.array([own[padded] for own in of_rows], float)
-                masks = intervals.masks_of(recorded, places, limits, uppers, values)
-                _collect(
-                    masks, frozen(block, np.int32), tally.excluded, found.ranks[0], doubts, lengths
-                )
-                settle(patience)
+        blocks = np.split(share, [PANEL, 4 * PANEL, *range(BLOCK, len(share), BLOCK)])
+        for block in filter(len, blocks):
+            padded = screen.in_whole_panels(block)
+            uppers, spreads[:] = enclose(padded)
+            values = np.array([of_rows[padded] for of_rows in formulas[0].of_rows], float)
+            masks = intervals.masks_of(recorded, places, limits, uppers, values)
+            block = frozen(block, np.int32)
+            _collect(masks, block, tally.excluded, found.ranks[0], doubts, lengths)
+            settle(patience)
         settle(1)
         return found
 
+    threads = min(threads, MAX_THREADS)
     with blas.single_threaded():
-        return tally.merged(list(cpus.in_order(work, range(threads), threads)))
+        return tally.merged(list(cpus.in_order(work, np.array_split(rows, threads), threads)))
 
 
 def _keys(formula: Formula, unit: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -129,7 +137,7 @@ def _keys(formula: Formula, unit: np.ndarray, rows: np.ndarray) -> np.ndarray:
     terms = np.array([cosines_at(term, unit, rows) for term in formula.vectors.swapaxes(0, 1)])
     terms[:, rows < 0] = 0
     with np.errstate(all="ignore"):  # about the places of row -1; NaN is reported later
-        keys = formula.key(terms, *(own[rows] for own in formula.of_rows))
+        keys = formula.key(terms, *(values[rows] for values in formula.of_rows))
     return frozen(np.where(rows < 0, np.inf, keys), np.float64)
 
 
@@ -145,13 +153,14 @@ def _collect(
     """Count one mask's rows, and add the other's to each query's doubts. `rows` ascend."""
     for query in range(len(masks)):
         for panel in range(masks.shape[2]):
-            own = rows[panel * PANEL : (panel + 1) * PANEL]
-            wanted = -1 if len(own) == PANEL else (1 << len(own)) - 1
-            for j in range(len(own) if own[0] <= excluded[query] <= own[-1] else 0):
-                wanted &= ~(int(own[j] == excluded[query]) << j)
+            members = rows[panel * PANEL : (panel + 1) * PANEL]
+            wanted = -1 if len(members) == PANEL else (1 << len(members)) - 1
+            if members[0] <= excluded[query] <= members[-1]:
+                for j in range(len(members)):
+                    wanted &= ~(int(members[j] == excluded[query]) << j)
             counts[query] += bit_count(masks[query, 0, panel] & wanted)
             doubt = masks[query, 1, panel] & wanted
             while doubt:
-                doubts[query, lengths[query]] = own[lowest_bit(doubt)]
+                doubts[query, lengths[query]] = members[lowest_bit(doubt)]
                 doubt &= doubt - 1
                 lengths[query] += 1

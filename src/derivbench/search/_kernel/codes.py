@@ -21,29 +21,17 @@ product lies within ±tx*ty. The lower bound then falls by 2*tx*ty <= tx^2 + ty^
 Codes are int8. Fine codes are int16: they take twice as long, for radii 30 to 100 times smaller.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from derivbench.compute import cpus
-from derivbench.compute.compiled import address, copy_bytes, frozen, inlined, prefetch, reordered
+from derivbench.compute.compiled import frozen
 from derivbench.compute.memory import aligned
 from derivbench.search._kernel.frames import Frame
-from derivbench.search._kernel.product import LIFT, PANEL, SCALE, START, STRIP
-
-FINE_NORM = 32_000  # of a row of fine codes, so that each fits 16 bits and each product 32
-NARROW_NORM = 180.9  # of the codes in one 16-bit sum; the product of two such fits it
-
-
-class Layout(NamedTuple):
-    """How one factor's codes are made and laid out. A step is four bytes."""
-
-    right: bool
-    fine: bool
-    steps: int
-    chunk: int  # steps
-    chunks: int
-    floats: int
+from derivbench.search._kernel.product import LIFT, PANEL, START, STRIP
+from derivbench.search._kernel.rounding import FINE_NORM, Layout, round_rows, slack
 
 
 class Coded(NamedTuple):
@@ -55,11 +43,6 @@ class Coded(NamedTuple):
     codes: np.ndarray  # bytes; left: [row, dimension]; right: [panel, everything]
     terms: np.ndarray  # left: [row, term]; right: [panel, term and column]
     radius: np.ndarray  # padded by a panel
-
-
-@inlined
-def slack(dimensions: int) -> float:
-    return (dimensions + 16) * 2.0**-23
 
 
 def fine_frame(frame: Frame) -> Frame:
@@ -83,28 +66,48 @@ def encode(
     threads: int = 1,
 ) -> Coded:
     """`rows[span]` of a read-only float32 matrix."""
-    rows, span = frozen(rows, np.int32), span or slice(0, len(rows))
-    chosen, layout = rows[span], _layout(frame, right)
-    panels = -(-len(chosen) // PANEL)
-    height = panels * PANEL if right else len(chosen) + STRIP
-    codes = aligned(height, 4 * layout.steps, np.uint8)
-    terms = np.zeros((height, START + layout.chunks + layout.floats), np.float32)
-    radius = np.zeros(len(chosen) + PANEL, np.float32)
+    span = span or slice(0, len(rows))
+    (coded,) = encode_sides(matrix, rows[span], frame, [right], threads)
+    return coded._replace(rows=frozen(rows, np.int32), first=span.start)
+
+
+def encode_sides(
+    matrix: np.ndarray, rows: np.ndarray, frame: Frame, rights: Sequence[bool], threads: int
+) -> list[Coded]:
+    """As the left factor, the right one, or both, with each row turned only once."""
+    rows = frozen(rows, np.int32)
+    sides = [_blank(rows, _layout(frame, right)) for right in rights]
 
     def fill(part: slice) -> None:
-        results = codes[part.start :], terms[part], radius[part]
-        if frame.axes is None:
-            _round(matrix, chosen[part], frame.mean, frame.balance, frame.packing, layout, *results)
-        else:
-            _round_turned(matrix[chosen[part]], frame, layout, *results)
-        terms[part, LIFT] += radius[part]
+        source, turned = (matrix, rows[part], frame.mean), None
+        if frame.axes is not None:
+            turned = _turn(matrix[rows[part]], frame)
+            everyone = frozen(np.arange(len(turned.head)), np.int32)
+            source = turned.head, everyone, np.zeros(frame.coded, np.float32)
+        for side in sides:
+            codes, terms, radius = side.codes[part.start :], side.terms[part], side.radius[part]
+            round_rows(*source, frame.balance, frame.packing, side.layout, codes, terms, radius)
+            if turned:
+                terms[:, LIFT] += turned.lift
+                terms[:, START + side.layout.chunks :] = turned.floats
+                radius += turned.radius
 
     part_size = PANEL * (256 if frame.axes is None else 16)
-    list(cpus.in_order(fill, cpus.spans(len(chosen), part_size), threads))
-    if right:
-        codes = codes.reshape(panels, -1)
-        terms = terms.reshape(panels, PANEL, -1).swapaxes(1, 2).copy().reshape(panels, -1)
-    return Coded(rows, span.start, layout, codes, terms, radius)
+    list(cpus.in_order(fill, cpus.spans(len(rows), part_size), threads))
+    return [_in_panels(side) if side.layout.right else side for side in sides]
+
+
+def _blank(rows: np.ndarray, layout: Layout) -> Coded:
+    height = len(rows) + (-len(rows) % PANEL if layout.right else STRIP)
+    codes = aligned(height, 4 * layout.steps, np.uint8)
+    terms = np.zeros((height, START + layout.chunks + layout.floats), np.float32)
+    return Coded(rows, 0, layout, codes, terms, np.zeros(len(rows) + PANEL, np.float32))
+
+
+def _in_panels(coded: Coded) -> Coded:
+    panels = len(coded.codes) // PANEL
+    by_term = coded.terms.reshape(panels, PANEL, -1).swapaxes(1, 2).copy()
+    return coded._replace(codes=coded.codes.reshape(panels, -1), terms=by_term.reshape(panels, -1))
 
 
 def _layout(frame: Frame, right: bool) -> Layout:
@@ -117,152 +120,27 @@ def _layout(frame: Frame, right: bool) -> Layout:
     return Layout(right, frame.fine, steps, chunk, chunks, frame.floats + frame.has_tail)
 
 
-def _round_turned(
-    block: np.ndarray,
-    frame: Frame,
-    layout: Layout,
-    codes: np.ndarray,
-    terms: np.ndarray,
-    radius: np.ndarray,
-) -> None:
+class _Turned(NamedTuple):
+    head: np.ndarray  # the coordinates to round
+    floats: np.ndarray
+    lift: np.ndarray  # on top of the head's
+    radius: np.ndarray
+
+
+def _turn(block: np.ndarray, frame: Frame) -> _Turned:
     assert frame.axes is not None
     size, axes = frame.axes.shape
-    block -= frame.mean
-    turned = (block @ frame.axes).astype(np.float32, copy=False)
-    head = frozen(turned[:, frame.floats :], np.float32)
-    everyone, origin = frozen(np.arange(len(head)), np.int32), np.zeros(frame.coded, np.float32)
-    _round(head, everyone, origin, frame.balance, frame.packing, layout, codes, terms, radius)
+    centered = block - frame.mean
+    turned = (centered @ frame.axes).astype(np.float32, copy=False)
     # Rounding in the turn moves a row by at most this share of its norm.
     drift = np.sqrt(axes) * (size + 2) * np.finfo(frame.axes.dtype).eps / 2
-    squares = np.einsum("ij,ij->i", block, block)
-    radius += 1.5 * drift * squares + 2 * slack(size)
-    terms[:, LIFT] = block @ frame.mean + frame.mean @ frame.mean / 2
-    floats = terms[:, START + layout.chunks :]
-    floats[:, : frame.floats] = turned[:, : frame.floats]
+    squares = np.einsum("ij,ij->i", centered, centered)
+    radius = 1.5 * drift * squares + 2 * slack(size)
+    lift = centered @ frame.mean + frame.mean @ frame.mean / 2 + radius
+    floats = turned[:, : frame.floats]
     if frame.has_tail:
         outside = squares - np.einsum("ij,ij->i", turned, turned)
-        margin = (3 * drift + 2 * slack(size)) * squares
-        floats[:, -1] = np.sqrt(outside.clip(min=0) + margin)
-        # Only the lower bound falls, so the lift must not gain what the radius does.
-        radius += floats[:, -1] ** 2 / 2
-        terms[:, LIFT] -= floats[:, -1] ** 2 / 2
-
-
-@reordered
-def _round(
-    matrix: np.ndarray,
-    rows: np.ndarray,
-    mean: np.ndarray,
-    balance: float,
-    packing: tuple[int, int, bool, bool],
-    layout: Layout,
-    codes: np.ndarray,
-    terms: np.ndarray,
-    radius: np.ndarray,
-) -> None:
-    """Write the rows' codes, their radii, and their terms with the radius not yet in the lift."""
-    largest, offset, paired, narrow = packing
-    size, chunk = matrix.shape[1], 4 * layout.chunk
-    # Whole vectors, or the loops spend most of their time on their ends.
-    width = (size + 4 * layout.chunks + 75) // 64 * 64
-    centered, middle = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    middle[:size] = mean
-    half_square = (mean.astype(np.float64) ** 2).sum() / 2
-    integers, line = np.zeros(width + 4, np.int32), np.zeros(2 * width, np.uint8)
-    shorts, line_steps = line.view(np.int16), line.view(np.uint32)
-    stored_steps, starts = codes.reshape(-1).view(np.uint32), terms.view(np.int32)
-    # Right codes are raised by the offset, except in the first step of a pair, where the left
-    # ones are added to them. A row's start takes off what that and the pairing add.
-    leading = ((np.arange(width) % 12 < 4) & paired).astype(np.int32)
-    raised = ((1 - leading) * offset * layout.right).astype(np.int32)
-    weights = ((leading if layout.right else (1 - leading).astype(np.int32)) * offset).astype(
-        np.int32
-    )
-    # Of a step's four bytes, the first two go to the low narrow sum and the others to the high.
-    is_high = (np.arange(chunk) % 4 >= 2).astype(np.int32)
-    for i in range(len(rows)):
-        if i + 4 < len(rows):
-            fetch(matrix, rows[i + 4])
-        copy_bytes(address(centered, 0), address(matrix, rows[i]), 4 * size)
-        along = square = residue = np.float32(0)
-        for d in range(width):
-            centered[d] -= middle[d]
-            along += centered[d] * middle[d]
-            square += centered[d] * centered[d]
-        if layout.fine:
-            least_scale = np.sqrt(square) / FINE_NORM
-        else:
-            least_scale = _largest_magnitude(centered) / largest
-            if narrow:
-                least_scale = max(least_scale, _narrow_scale(centered, is_high, layout.chunks))
-        scale = np.float32(max(least_scale, 1e-14))
-        inverse = np.float32(1) / scale
-        for d in range(width):
-            code = np.rint(centered[d] * inverse)
-            residue += (centered[d] - code * scale) ** 2
-            integers[d] = code
-        if layout.fine:
-            for d in range(width):
-                shorts[d] = integers[d]
-        else:
-            added = np.int32(0)
-            for d in range(width):
-                line[d] = integers[d] + raised[d]
-                partner = weights[d] + leading[d] * integers[d + 4]
-                added = np.int32(added + integers[d] * partner)
-            starts[i, START] = -added
-            for n in range(layout.chunks if narrow and not layout.right else 0):
-                starts[i, START + n] = _narrow_start(integers[n * chunk :], is_high, offset)
-        error = np.sqrt(residue)
-        norm = np.sqrt(square) + error
-        radius[i] = (balance * error**2 + norm**2 / balance) / 2 * 1.01 + 2 * slack(size)
-        terms[i, SCALE] = scale
-        terms[i, LIFT] = along + half_square
-        if layout.right:
-            panel, column = divmod(i, PANEL)
-            first = np.uint64(panel * PANEL * layout.steps + column)
-            for step in range(np.uint64(layout.steps)):
-                stored_steps[first + step * np.uint64(PANEL)] = line_steps[step]
-        else:
-            copy_bytes(address(codes, i), address(line, 0), 4 * layout.steps)
-
-
-@inlined
-def _largest_magnitude(values: np.ndarray) -> np.float32:
-    bits, top = values.view(np.int32), np.int32(0)
-    for d in range(len(bits)):  # floats of one sign are ordered like their bits
-        top = max(top, np.int32(bits[d] & 0x7FFFFFFF))
-    return np.int32(top).view(np.float32)
-
-
-@inlined
-def _narrow_scale(values: np.ndarray, is_high: np.ndarray, chunks: int) -> float:
-    """The least scale at which the codes of each 16-bit sum stay within NARROW_NORM."""
-    longest = np.float32(0)
-    for n in range(chunks):
-        chunk = values[n * len(is_high) :]
-        both = high = np.float32(0)
-        for d in range(len(is_high)):
-            both += chunk[d] * chunk[d]
-            high += chunk[d] * chunk[d] * np.float32(is_high[d])
-        longest = max(longest, high, both - high)
-    rounding = np.sqrt(len(is_high) / 2) / 2  # each of a sum's codes may grow by a half
-    return float(np.sqrt(longest) / (NARROW_NORM - rounding))
-
-
-@inlined
-def _narrow_start(chunk: np.ndarray, is_high: np.ndarray, offset: int) -> np.int32:
-    """Two 16-bit starts in one word."""
-    both = high = np.int32(0)
-    for d in range(len(is_high)):
-        both = np.int32(both + chunk[d])
-        high = np.int32(high + chunk[d] * is_high[d])
-    low = both - high
-    return np.int32((-offset * low) & 0xFFFF | (-offset * high) << 16)
-
-
-@inlined
-def fetch(matrix: np.ndarray, row: int) -> None:
-    """Start loading a row that will be needed shortly."""
-    for offset in range(0, matrix.strides[0] + 63, 64):
-        prefetch(address(matrix, row) + offset)
+        tail_squares = outside.clip(min=0) + (3 * drift + 2 * slack(size)) * squares
+        floats = np.column_stack([floats, np.sqrt(tail_squares)])
+        radius += tail_squares / 2
+    return _Turned(frozen(turned[:, frame.floats :], np.float32), floats, lift, radius)

@@ -19,12 +19,15 @@ def search(keys_of: Callable[[np.ndarray], np.ndarray], width: int, request: Req
     rows, excluded, answers, top, threads = request
     size = min(max(CELLS // width, 48), 3072)
     wanted, places = np.unique(np.where(answers < 0, rows[0], answers), return_inverse=True)
-    own = np.full((len(keys_of(rows[:1])), *answers.shape), np.inf)
+    answer_keys = np.full((len(keys_of(rows[:1])), *answers.shape), np.inf)
     for span in cpus.spans(len(wanted), size):
-        i, j = np.nonzero((span.start <= places) & (places < span.stop) & (answers >= 0))
-        own[:, i, j] = keys_of(wanted[span])[:, i, places[i, j] - span.start]
-    tally, everyone = Tally(own, answers, excluded), slice(0, len(excluded))
-    blocks, threads = cpus.spans(len(rows), size), min(threads, MAX_THREADS)
+        in_span = (span.start <= places) & (places < span.stop)
+        i, j = np.nonzero(in_span & (answers >= 0))
+        answer_keys[:, i, j] = keys_of(wanted[span])[:, i, places[i, j] - span.start]
+    tally = Tally(answer_keys, answers, excluded)
+    everyone = slice(0, len(excluded))
+    blocks = cpus.spans(len(rows), size)
+    threads = min(threads, MAX_THREADS)
 
     def work(first: int) -> Ranking:
         part = tally.blank(top)

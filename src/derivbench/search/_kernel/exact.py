@@ -8,56 +8,58 @@ from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic
 
 from derivbench.search._kernel.builder import F32, F64, I32, I64, Code
+from derivbench.search._kernel.instructions import CHOSEN
 
 LANES = 16  # partial sums of an exact cosine; part of its definition
 
 
-def _exact_dots(height: int, width: int) -> Any:
+def _exact_dots(height: int, width: int, lanes: int) -> Any:
     """An intrinsic for the dot products of `height` by `width` consecutive float32 rows.
 
     Term i goes to partial sum i mod 16, and the partial sums are folded in halves. A product of
     two float32 values is exact in float64, so fused and plain multiply-adds give the same bits,
-    as do all CPUs and all block shapes.
+    as do all CPUs and all block shapes. One pass over the rows fills `lanes` of the partial sums.
     """
-    narrow, wide = ir.VectorType(F32, LANES), ir.VectorType(F64, LANES)
+    narrow, wide = ir.VectorType(F32, lanes), ir.VectorType(F64, lanes)
     result = UniTuple(types.float64, height * width)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right, length = arguments
-        code = Code(builder)
-        sums = [cgutils.alloca_once_value(builder, wide(None)) for _ in range(height * width)]
+    def one_pass(code: Code, first_lane: int, left: Any, right: Any, length: Any) -> list[Any]:
+        b = code.b
+        sums = [cgutils.alloca_once_value(b, wide(None)) for _ in range(height * width)]
 
         def add(start: Any, read: Any) -> None:
-            def rows(base: Any, count: int) -> list[Any]:
-                places = [code.at(code.at(base, length, 4 * i), start, 4) for i in range(count)]
-                return [builder.fpext(read(place), wide) for place in places]
+            def row(matrix: Any, i: int) -> Any:
+                place = code.at(code.at(matrix, length, 4 * i), start, 4)
+                return b.fpext(read(code.at(place, first_lane, 4)), wide)
 
-            ys = rows(right, width)
-            pairs = [(x, y) for x in rows(left, height) for y in ys]
-            for total, (x, y) in zip(sums, pairs, strict=True):
-                new = code.call(f"llvm.fmuladd.v{LANES}f64", wide, x, y, builder.load(total))
-                builder.store(new, total)
+            ys = [row(right, j) for j in range(width)]
+            for i in range(height):
+                x = row(left, i)
+                for total, y in zip(sums[i * width :], ys, strict=False):
+                    b.store(
+                        code.call(f"llvm.fmuladd.v{lanes}f64", wide, x, y, b.load(total)), total
+                    )
 
-        whole = builder.udiv(length, I64(LANES))
-        with cgutils.for_range(builder, whole) as loop:
-            add(builder.mul(loop.index, I64(LANES)), lambda place: code.load(narrow, place))
-        rest = code.spread(builder.trunc(builder.urem(length, I64(LANES)), I32), LANES)
-        inside = builder.icmp_unsigned("<", ir.VectorType(I32, LANES)(list(range(LANES))), rest)
+        whole = b.udiv(length, I64(LANES))
+        with cgutils.for_range(b, whole) as loop:
+            add(b.mul(loop.index, I64(LANES)), lambda place: code.load(narrow, place))
+        rest = code.spread(b.trunc(b.urem(length, I64(LANES)), I32), lanes)
+        numbers = ir.VectorType(I32, lanes)(list(range(first_lane, first_lane + lanes)))
+        inside = b.icmp_unsigned("<", numbers, rest)
 
         def read_rest(place: Any) -> Any:
-            pointer = builder.inttoptr(place, narrow.as_pointer())
-            name = f"llvm.masked.load.v{LANES}f32.p0"
+            pointer = b.inttoptr(place, narrow.as_pointer())
+            name = f"llvm.masked.load.v{lanes}f32.p0"
             return code.call(name, narrow, pointer, I32(4), inside, narrow(None))
 
-        add(builder.mul(whole, I64(LANES)), read_rest)
-        values = []
-        for total in sums:
-            vector = builder.load(total)
-            while (half := vector.type.count // 2) > 0:
-                low, high = code.pick(vector, range(half)), code.pick(vector, range(half, 2 * half))
-                vector = builder.fadd(low, high)
-            values.append(builder.extract_element(vector, I32(0)))
-        return context.make_tuple(builder, result, values)
+        add(b.mul(whole, I64(LANES)), read_rest)
+        return [b.load(total) for total in sums]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code = Code(builder)
+        passes = [one_pass(code, first, *arguments) for first in range(0, LANES, lanes)]
+        totals = [_folded(code, list(parts)) for parts in zip(*passes, strict=True)]
+        return context.make_tuple(builder, result, totals)
 
     def typed(context: Any, left: Any, right: Any, length: Any) -> Any:
         return result(types.int64, types.int64, types.int64), generate
@@ -65,5 +67,17 @@ def _exact_dots(height: int, width: int) -> Any:
     return intrinsic(typed)
 
 
-exact_dot = _exact_dots(1, 1)
-exact_dots_4x3 = _exact_dots(4, 3)
+def _folded(code: Code, parts: list[Any]) -> Any:
+    """Add the upper half of the partial sums to the lower half, until one is left."""
+    while (half := len(parts) // 2) > 0:
+        parts = [code.b.fadd(parts[n], parts[half + n]) for n in range(half)]
+    vector = parts[0]
+    while (half := vector.type.count // 2) > 0:
+        low, high = code.pick(vector, range(half)), code.pick(vector, range(half, 2 * half))
+        vector = code.b.fadd(low, high)
+    return code.b.extract_element(vector, I32(0))
+
+
+exact_dot = _exact_dots(1, 1, LANES)
+# Only AVX-512 has the registers for all partial sums of twelve products at once.
+exact_dots_4x3 = _exact_dots(4, 3, LANES if CHOSEN and CHOSEN.lanes == 16 else 4)

@@ -9,10 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.search._kernel.instructions import Packing
+from derivbench.search._kernel.instructions import CHOSEN, Packing
 
 WORTHWHILE = 28
-"""An exact cosine takes as long as screening this many pairs with whole int8 codes."""
+"""Where many pairs pass, each exact cosine takes as long as int8 does for so many whole pairs."""
+STRAY = CHOSEN.stray if CHOSEN else WORTHWHILE
+"""The same where few pass, so that each has to wait for its rows."""
+TURN = 5  # whole pairs that take as long as finding one coordinate of one row
+TAIL = 20  # dimensions that take as long as the term for the tails
 DOMINANT = 0.15  # an axis's share of the variance on it and on all later ones
 MOST_FLOATS = 8
 SAMPLE, PROBES = 2048, 128  # rows
@@ -38,6 +42,13 @@ class Frame(NamedTuple):
     def has_tail(self) -> bool:
         return self.floats + self.coded < len(self.mean)
 
+    @property
+    def tolerable(self) -> float:
+        """The share of passing pairs up to which this frame is faster than the ladder's next."""
+        if self.has_tail:
+            return (1 - (self.coded + TAIL) / len(self.mean)) / STRAY
+        return 1 / WORTHWHILE
+
 
 def plain_frame(matrix: np.ndarray, rows: np.ndarray, packing: Packing) -> Frame:
     sample = matrix[rows[:: len(rows) // 1024 + 1]]
@@ -45,14 +56,24 @@ def plain_frame(matrix: np.ndarray, rows: np.ndarray, packing: Packing) -> Frame
     return Frame(packing, mean, _balance(sample - mean, packing))
 
 
-def turning_pays(rows: int, partners: int, dimensions: int) -> bool:
-    """Whether screening each row against so many others repays finding and applying the axes."""
-    enough_pairs = rows * partners >= 4000 * dimensions**2
-    return enough_pairs and min(rows, partners) >= 16 * dimensions and rows >= SAMPLE
+class Workload(NamedTuple):
+    """What a set of rows will be screened for."""
+
+    partners: int  # of each row
+    k: int  # about so many rows matter to each query
+    queries: np.ndarray | None = None  # None where the rows are each other's queries
+    floors: np.ndarray | None = None  # for each query, about the cosine of its answer
+
+    def repays_turning(self, rows: int, dimensions: int) -> bool:
+        """Finding the axes takes time cubic in the dimensions, and applying them quadratic."""
+        enough_pairs = rows * self.partners >= 4000 * dimensions**2
+        return enough_pairs and min(rows, self.partners) >= 24 * dimensions and rows >= SAMPLE
 
 
-def turned_frames(matrix: np.ndarray, rows: np.ndarray, plain: Frame, k: int) -> list[Frame]:
-    """A frame for the head, if one pays in a search for k neighbors, and one for whole rows."""
+def turned_frames(
+    matrix: np.ndarray, rows: np.ndarray, plain: Frame, work: Workload
+) -> list[Frame]:
+    """A frame for the head, if one pays, and one for whole rows."""
     sample = matrix[rows[:: len(rows) // SAMPLE + 1]] - plain.mean
     variances, axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))
     variances, axes = variances[::-1], axes[:, ::-1]
@@ -71,28 +92,44 @@ def turned_frames(matrix: np.ndarray, rows: np.ndarray, plain: Frame, k: int) ->
         return Frame(plain.packing, plain.mean, balance, chosen, floats)
 
     whole = frame_of(len(axes)) if floats else plain
-    head = _best_head(matrix, rows, plain, axes.astype(np.float32), floats, k)
+    head = _best_head(matrix, rows, plain, axes.astype(np.float32), floats, work)
     return [frame_of(head), whole] if head else [whole]
 
 
 def _best_head(
-    matrix: np.ndarray, rows: np.ndarray, plain: Frame, axes: np.ndarray, floats: int, k: int
+    matrix: np.ndarray,
+    rows: np.ndarray,
+    plain: Frame,
+    axes: np.ndarray,
+    floats: int,
+    work: Workload,
 ) -> int | None:
     """The number of axes at which the product and the pairs that pass it cost least together."""
     random, size = np.random.default_rng(0), len(axes)
-    probes, sample = (matrix[random.choice(rows, count)] for count in (PROBES, SAMPLE // 2))
-    gaps = _likely_gates(matrix, rows, probes, k)[:, None] - probes @ sample.T
+    sample = matrix[random.choice(rows, SAMPLE // 2)]
+    if work.queries is None or work.floors is None:
+        probes, floors = matrix[random.choice(rows, PROBES)], np.ones(PROBES)
+    else:
+        chosen = random.choice(len(work.queries), PROBES)
+        probes, floors = work.queries[chosen], work.floors[chosen]
+    gates = np.minimum(_likely_gates(matrix, rows, probes, work.k), floors, dtype=np.float32)
+    gaps = gates[:, None] - probes @ sample.T
     left, right = (probes - plain.mean) @ axes, (sample - plain.mean) @ axes
-    best, least = None, 0.95
+    best, least = None, 0.93
     for head in range(floats + (size - floats - 1) // 16 * 16, floats, -16):
         left_tails, right_tails = (np.linalg.norm(x[:, head:], axis=1) for x in (left, right))
         excess = np.outer(left_tails, right_tails) - left[:, head:] @ right[:, head:].T
         radii = 2 * np.square(right[:, floats:head]).sum(axis=1).mean() / plain.balance
-        passing = 2 * (excess + radii >= gaps).mean()  # either row's gate can let a pair pass
-        cost = (head + 8) / size + WORTHWHILE * passing
+        # Pairs that would pass whole codes too do not count against the head.
+        passing = ((excess + radii >= gaps) & (radii < gaps)).mean(axis=1)
+        product = (head + TAIL) / size + TURN * head / work.partners
+        if work.queries is None:  # either row's gate lets a pair pass, and gates start low
+            cost = product + 3 * STRAY * passing.mean()
+        else:  # a query for which the head does not pay takes whole rows
+            cost = np.minimum(product + STRAY * passing, 1).mean()
         if cost < least:
             best, least = head, cost
-        if cost > 2:
+        if np.median(passing) > 0.05:
             break
     return best
 

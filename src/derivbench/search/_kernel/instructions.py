@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import llvmlite.binding as llvm
 import numba
+from numba.core.codegen import get_host_cpu_features
 
-CHUNK = 104  # dimensions at most
+CHUNK = 112  # dimensions at most
 
 
 class Packing(NamedTuple):
@@ -32,6 +33,7 @@ class InstructionSet(NamedTuple):
     int8: str  # LLVM's name of the instruction
     int16: str | None  # None where int16 is no faster than float32
     packing: Packing
+    stray: int  # about how many pairs it screens while a stray one is fetched and computed exactly
 
 
 # `vpmaddubsw` adds two products and saturates at 32,767, which 2 * (90 + 90) * 90 stays under.
@@ -44,11 +46,11 @@ _AVX_256 = 8, 16, f"{_X86}.avx2.pmadd.ub.sw", f"{_X86}.avx2.pmadd.wd"
 _NEON = 4, 32, "llvm.aarch64.neon.sdot.v4i32.v16i8", None
 
 SETS = (  # the fastest first
-    InstructionSet("vnni", "avx512vnni", *_VNNI_512, Packing(127, 128)),
-    InstructionSet("avx-vnni", "avxvnni", *_VNNI_256, Packing(127, 128)),
-    InstructionSet("avx512", "avx512bw", *_AVX_512, _NARROW),
-    InstructionSet("avx2", "avx2", *_AVX_256, _NARROW),
-    InstructionSet("sdot", "dotprod", *_NEON, Packing(127, 0)),
+    InstructionSet("vnni", "avx512vnni", *_VNNI_512, Packing(127, 128), 180),
+    InstructionSet("avx-vnni", "avxvnni", *_VNNI_256, Packing(127, 128), 100),
+    InstructionSet("avx512", "avx512bw", *_AVX_512, _NARROW, 90),
+    InstructionSet("avx2", "avx2", *_AVX_256, _NARROW, 55),
+    InstructionSet("sdot", "dotprod", *_NEON, Packing(127, 0), 55),
 )
 ZEN_5 = SETS[0]._replace(packing=Packing(63, 128, paired=True))
 """It adds on two more pipes than it multiplies on, so that pairing steps pays."""
@@ -63,13 +65,11 @@ def best_for(cpu: str, features: str) -> InstructionSet | None:
     return ZEN_5 if found == SETS[0] and cpu == "znver5" else found
 
 
-def _target() -> tuple[str, str]:
+def target_cpu() -> tuple[str, str]:
     """The CPU that Numba compiles for. NUMBA_CPU_NAME and NUMBA_CPU_FEATURES can restrict it."""
-    from numba.core.codegen import get_host_cpu_features
-
     cpu = getattr(numba.config, "CPU_NAME", None) or llvm.get_host_cpu_name()
     features = getattr(numba.config, "CPU_FEATURES", None)
     return cpu, get_host_cpu_features() if features is None else features
 
 
-CHOSEN = best_for(*_target())
+CHOSEN = best_for(*target_cpu())

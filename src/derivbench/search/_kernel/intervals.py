@@ -8,7 +8,7 @@ llvmlite in some milliseconds; Numba would take a second for each formula, in ea
 import ctypes
 import threading
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
@@ -17,6 +17,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from derivbench.search._kernel.builder import F32, F64, I32, I64, Code
+from derivbench.search._kernel.instructions import target_cpu
 from derivbench.search._kernel.recording import RISING, Record, Step
 
 LANES = 8
@@ -72,8 +73,7 @@ def _compiled(steps: tuple[Step, ...], terms: int) -> tuple[Callable[..., None],
     builder.ret_void()
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    host = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    machine = llvm.Target.from_default_triple().create_target_machine(*host, jit=True)
+    machine = llvm.Target.from_default_triple().create_target_machine(*target_cpu(), jit=True)
     engine = llvm.create_mcjit_compiler(
         llvm.parse_assembly(str(module), llvm.create_context()), machine
     )
@@ -89,25 +89,24 @@ class _Writer(Code):
         super().__init__(builder)
         self.arrays, self.width, self.query = arrays, width, query
 
-    def own(self, array: Any, count: int, kind: Any = F64) -> list[Any]:
+    def line(self, array: Any, count: int, kind: Any = F64) -> list[Any]:
         """The query's line of an array."""
         start = self.at(array, self.query, 8 * count)
         return [self.load(kind, self.at(start, n, 8)) for n in range(count)]
 
     def loop(self, steps: tuple[Step, ...], terms: int) -> None:
         b, arrays = self.b, self.arrays
-        places = self.own(arrays.places, terms, I64)
+        places = self.line(arrays.places, terms, I64)
         target, bar, spread, *factors = (
             self.spread(value, LANES)
-            for value in self.own(arrays.limits, 3) + self.own(arrays.factors, 6 * len(steps))
+            for value in self.line(arrays.limits, 3) + self.line(arrays.factors, 6 * len(steps))
         )
         with cgutils.for_range_slice(b, I64(0), self.width, I64(LANES)) as (column, number):
             registers, check = [(_all(0), _all(0))], _all(0)
             for n, (operation, *given) in enumerate(steps):
                 if operation == "term":
-                    place = self.at(
-                        arrays.uppers, b.add(b.mul(places[given[0]], self.width), column), 4
-                    )
+                    cell = b.add(b.mul(places[given[0]], self.width), column)
+                    place = self.at(arrays.uppers, cell, 4)
                     upper = b.fpext(self.load(ir.VectorType(F32, LANES), place), VECTOR)
                     registers.append((b.fsub(upper, spread), upper))
                 elif operation == "value":
@@ -122,13 +121,15 @@ class _Writer(Code):
                     ]
                     registers.append(self.step(operation, *operands))
                     check = b.fadd(check, b.fsub(*registers[-1]))
-            (low, high), less = registers[-1], lambda x, y: b.fcmp_ordered("<", x, y)
-            under, finite = less(high, target), less(_all(-np.inf), check)
-            settled = reduce(b.and_, [b.or_(under, less(target, low)), less(bar, low), finite])
-            line = b.udiv(self.width, I64(LANES))
-            place = self.at(self.at(arrays.masks, b.mul(self.query, line), 2), number)
+            low, high = registers[-1]
+            less = partial(b.fcmp_ordered, "<")
+            under, over = less(high, target), less(target, low)
+            unlisted, finite = less(bar, low), less(_all(-np.inf), check)
+            settled = reduce(b.and_, [b.or_(under, over), unlisted, finite])
+            mask_bytes = b.udiv(self.width, I64(LANES))
+            place = self.at(self.at(arrays.masks, b.mul(self.query, mask_bytes), 2), number)
             self.store(b.bitcast(b.and_(under, settled), ir.IntType(LANES)), place)
-            self.store(b.bitcast(b.not_(settled), ir.IntType(LANES)), self.at(place, line))
+            self.store(b.bitcast(b.not_(settled), ir.IntType(LANES)), self.at(place, mask_bytes))
 
     def linear(self, ends: Interval, scale: Any, least: Any, most: Any) -> Interval:
         falls = self.b.fcmp_ordered("<", scale, _all(0))

@@ -8,8 +8,10 @@ from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic
 
 from derivbench.search._kernel.builder import F32, I64, Code
+from derivbench.search._kernel.instructions import CHOSEN
 from derivbench.search._kernel.product import PANEL
 
+LANES = CHOSEN.lanes if CHOSEN else 4
 ROUNDING = 1e-5  # covers `placing`'s float32 steps, and the clamp of a distance at 0
 
 
@@ -25,6 +27,23 @@ def reaching(context: Any, values: Any, gate: Any, gates: Any) -> Any:
         return builder.bitcast(passed, I64)
 
     return types.int64(types.int64, types.float32, types.int64), generate
+
+
+@intrinsic
+def any_reaches(context: Any, values: Any, gate: Any) -> Any:
+    """Whether any of a panel's float32 values is at least the gate. Quicker than a mask."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        code, floats = Code(builder), ir.VectorType(F32, LANES)
+        highest = code.load(floats, arguments[0])
+        for first in range(LANES, PANEL, LANES):
+            more = code.load(floats, code.at(arguments[0], first, 4))
+            highest = builder.select(builder.fcmp_ordered(">", highest, more), highest, more)
+        passed = builder.fcmp_ordered(">=", highest, code.spread(arguments[1], LANES))
+        mask = builder.bitcast(passed, ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+    return types.boolean(types.int64, types.float32), generate
 
 
 @intrinsic

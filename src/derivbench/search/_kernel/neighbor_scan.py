@@ -11,14 +11,15 @@ from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import address, allocation_free, float_at, frozen
 from derivbench.io import progress
 from derivbench.search._kernel import screen
-from derivbench.search._kernel.codes import Coded, fetch
-from derivbench.search._kernel.frames import WORTHWHILE, Frame
+from derivbench.search._kernel.clusters import Clusters, clusters_of
+from derivbench.search._kernel.codes import Coded, encode_sides, uncoded
+from derivbench.search._kernel.frames import WORTHWHILE, Frame, Workload
 from derivbench.search._kernel.masks import lowest_bit, reaching
 from derivbench.search._kernel.product import PANEL, STRIP
+from derivbench.search._kernel.rounding import fetch
 from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.table import Neighbors
-from derivbench.spaces.unit import to_unit
 
 BLOCK = 16 * PANEL
 NEAR = 7 * PANEL  # rows that set each other's first gates
@@ -37,8 +38,8 @@ def within(matrix: np.ndarray, rows: np.ndarray, k: int, threads: int) -> Neighb
     """Neighbors of the given unit rows among each other."""
     matrix = frozen(matrix, np.float32)
     with blas.single_threaded():
-        ladder = screen.ladder_for(matrix, rows, len(rows) // 2, k)
-        side = _Side(matrix, rows, k, ladder, threads)
+        ladder = screen.ladder_for(matrix, rows, Workload(len(rows) // 2, k))
+        side = _Side(matrix, rows, k, ladder, clusters_of(matrix, rows), threads)
         count = len(side.blocks)
         tiles = [(i, j) for i in range(count) for j in range(i, count)]
         _scan(matrix, side, side, sorted(tiles, key=_urgency), threads)
@@ -63,11 +64,15 @@ def between(
     """
     matrix = frozen(matrix, np.float32)
     with blas.single_threaded():
-        ladder = screen.ladder_for(matrix, first, len(second), k)
-        a = _Side(matrix, first, k, ladder, threads)
-        b = _Side(matrix, second, k, ladder, threads)
+        ladder = screen.ladder_for(matrix, first, Workload(len(second), k))
+        clusters = clusters_of(matrix, first)
+        a = _Side(matrix, first, k, ladder, clusters, threads)
+        b = _Side(matrix, second, k, ladder, clusters, threads)
         height, width = len(a.blocks), len(b.blocks)
-        tiles = [(i, (i + shift) % width) for shift, i in product(range(width), range(height))]
+        shifts = sorted(
+            range(width), key=lambda shift: min(shift, width - shift)
+        )  # near ones first
+        tiles = [(i, (i + shift) % width) for shift, i in product(shifts, range(height))]
         _scan(matrix, a, b, tiles, threads)
         return a.finish(), b.finish()
 
@@ -76,13 +81,21 @@ class _Side:
     """A set of rows in cluster order, encoded, with their lists."""
 
     def __init__(
-        self, matrix: np.ndarray, rows: np.ndarray, k: int, ladder: list[Frame], threads: int
+        self,
+        matrix: np.ndarray,
+        rows: np.ndarray,
+        k: int,
+        ladder: list[Frame],
+        clusters: Clusters | None,
+        threads: int,
     ) -> None:
         self.ladder = ladder
-        self.order = _cluster_order(matrix, rows, threads)
+        self.order = clusters.order(matrix, rows, threads) if clusters else np.arange(len(rows))
         rows = rows[self.order]
-        self.left = screen.first_codes(matrix, rows, ladder, right=False, threads=threads)
-        self.right = screen.first_codes(matrix, rows, ladder, right=True, threads=threads)
+        if ladder:
+            self.left, self.right = encode_sides(matrix, rows, ladder[0], (False, True), threads)
+        else:
+            self.left = self.right = uncoded(rows)
         self.lists = Lists(
             np.full((len(rows), k), np.inf),
             np.full((len(rows), k), -1, np.int32),
@@ -113,29 +126,6 @@ class _Side:
             keys[:, columns] = -keys[back, columns]
             rows[:, columns] = rows[back, columns]
         return Neighbors(rows, keys)
-
-
-def _cluster_order(matrix: np.ndarray, rows: np.ndarray, threads: int) -> np.ndarray:
-    """An order that puts similar rows in the same block. It affects speed only."""
-    count = min(len(rows) // BLOCK, 256)
-    if count < 8:
-        return np.arange(len(rows))
-    chosen = np.random.default_rng(0).choice(rows, 40 * count, replace=False)
-    sample = matrix[np.sort(chosen)]
-    mean = sample.mean(axis=0)
-    sample -= mean
-    centers = sample[::40]
-    for _ in range(4):  # rounds of k-means
-        nearest = (sample @ centers.T).argmax(axis=1)
-        members = nearest == np.arange(count)[:, None]
-        centers = to_unit(members.astype(np.float32) @ sample)[0]
-
-    def assign(span: slice) -> np.ndarray:
-        return np.argmax(matrix[rows[span]] @ centers.T - centers @ mean, axis=1)
-
-    spans = cpus.spans(len(rows), BLOCK)
-    labels = np.concatenate(list(cpus.in_order(assign, spans, min(threads, MAX_THREADS))))
-    return np.argsort(labels, kind="stable")
 
 
 def _scan(
@@ -229,7 +219,8 @@ def _passing(
                 j = lowest_bit(mask)
                 if not fetched >> j & 1:
                     fetch(matrix, right.rows[column + j])
-                mask, fetched = mask & mask - 1, fetched | 1 << j
+                mask &= mask - 1
+                fetched |= 1 << j
                 hits.left[count], hits.right[count] = i, column + j
                 hits.upper[count] = float_at(line + 4 * j) + margin
                 count += 1

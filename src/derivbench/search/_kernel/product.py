@@ -75,6 +75,7 @@ def strip_function(module: Any, instructions: InstructionSet, fine: bool) -> Any
     function = ir.Function(module, kind, name)
     function.linkage = "internal"
     function.attributes.add("noinline")
+    function.attributes.alignstack = 64  # narrow totals wait there, as the registers are full
     builder = ir.IRBuilder(function.append_basic_block())
     _Writer(builder, instructions, fine, _Arguments(*function.args)).strip()
     builder.ret_void()
@@ -118,10 +119,7 @@ class _Writer(Code):
 
     def narrow_totals(self, places: list[Place]) -> dict[Place, Any]:
         b, steps, chunk = self.b, self.given.steps, self.given.chunk
-        # The registers are full. Left to LLVM, the totals would lie unaligned on the stack.
-        totals = {place: self.output(place) for place in places}
-        for total in totals.values():
-            self.store(self.ints(None), total)
+        totals = {place: cgutils.alloca_once_value(b, self.ints(None)) for place in places}
         ones = self.shorts([1] * self.shorts.count)
         with cgutils.for_range_slice(b, I64(0), steps, chunk) as (first, number):
             term = b.add(number, I64(START))
@@ -132,8 +130,8 @@ class _Writer(Code):
             last = self.call("llvm.smin.i64", I64, b.add(first, chunk), steps)
             for place, halves in self.sums(starts, first, last).items():
                 widened = self.call(str(self.instructions.int16), self.ints, halves, ones)
-                self.store(b.add(self.load(self.ints, totals[place]), widened), totals[place])
-        return {place: self.load(self.ints, total) for place, total in totals.items()}
+                b.store(b.add(b.load(totals[place]), widened), totals[place])
+        return {place: b.load(total) for place, total in totals.items()}
 
     def sums(self, starts: dict[Place, Any], first: Any, last: Any) -> dict[Place, Any]:
         b, group = self.b, 3 if self.paired else 1
@@ -177,11 +175,7 @@ class _Writer(Code):
         scale, lift = self.left_term(row, SCALE), self.right_term(column, LIFT)
         bound = self.call(f"llvm.fmuladd.v{self.lanes}f32", self.floats, half_scaled, scale, lift)
         bound = b.fadd(bound, self.left_term(row, LIFT))
-        self.store(bound, self.output(place))
-
-    def output(self, place: Place) -> Any:
-        row, column = place
-        return self.at(self.given.out, PANEL * row + column, 4)
+        self.store(bound, self.at(self.given.out, PANEL * row + column, 4))
 
     def left_term(self, row: int, term: Any, kind: Any = F32) -> Any:
         terms = self.at(self.given.terms, self.given.term_count, 4 * row)

@@ -9,10 +9,11 @@ import numpy as np
 from derivbench.compute import cpus
 from derivbench.compute.compiled import address, allocation_free
 from derivbench.search._kernel import screen
-from derivbench.search._kernel.codes import Coded, fetch
+from derivbench.search._kernel.codes import Coded
 from derivbench.search._kernel.frames import WORTHWHILE, Frame
-from derivbench.search._kernel.masks import ROUNDING, bit_count, lowest_bit, placing, reaching
+from derivbench.search._kernel.masks import ROUNDING, any_reaches, bit_count, lowest_bit, placing
 from derivbench.search._kernel.product import PANEL, STRIP
+from derivbench.search._kernel.rounding import fetch
 from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
 from derivbench.search.cosine import cosine, insert
 
@@ -51,7 +52,7 @@ class Candidates(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    gates: np.ndarray  # each query's least cosine that can matter, then a panel of shut ones
+    gates: np.ndarray  # each query's least cosine that can matter
     worst: np.ndarray  # the last key of each top list
     under: np.ndarray  # one mask per scaling
     cosines: np.ndarray
@@ -81,7 +82,7 @@ def shares_in_doubt(batch: Batch, candidates: Candidates) -> np.ndarray:
     left, hits, scratch = _prepare(batch, ladder)
     height, whole_panels = len(batch.queries), len(right.rows) // PANEL
     tile = Tile(0, height, 0, len(right.rows), screen.NO_PRODUCT)
-    count = min(whole_panels // 64 + 2, 16)
+    count = min(whole_panels // 128 + 2, 16)
     panels = ((np.arange(count) + 0.5) * whole_panels / count).astype(int)
     doubts = np.zeros(height)
     for panel in panels.tolist():
@@ -95,7 +96,7 @@ def _prepare(batch: Batch, ladder: Sequence[Frame]) -> tuple[Coded, Hits, Scratc
     height = len(batch.queries)
     left = screen.first_codes(batch.queries, np.arange(height), ladder, right=False)
     scratch = Scratch(
-        np.full(height + PANEL, np.inf, np.float32),
+        np.empty(height, np.float32),
         np.empty(len(batch.targets), np.float32),
         np.empty(len(batch.targets) // height, np.int64),
         np.empty(height * PANEL),
@@ -142,7 +143,8 @@ def _set_gates(first: int, terms: Terms, batch: Batch, scratch: Scratch) -> None
         for query in range(height):
             at = s * height + query
             scratch.worst[at] = batch.keys[at, -1]
-            gate = 1 - (max(batch.targets[at], batch.keys[at, -1]) - lowest) * widest - ROUNDING
+            highest_key = max(batch.targets[at], batch.keys[at, -1])
+            gate = 1 - (highest_key - lowest) * widest - ROUNDING
             scratch.gates[query] = min(gate, scratch.gates[query] if s else np.inf)
 
 
@@ -160,19 +162,21 @@ def _sift(
 ) -> int:
     """Count the pairs of one panel that their bounds decide. List the rest, and say how many."""
     height, size = batch.queries.shape
-    scalings, count, fetched = terms.exact.shape[1], np.uint64(0), 0
+    scalings = terms.exact.shape[1]
+    count, fetched = np.uint64(0), 0
     inside, margin = present(tile, column), margin_of(tile, size)
     radii = address(scratch.zeros, 0) if margin else address(right.radius, column - right.first)
-    panel, shut = address(terms.panels, column // PANEL), address(scratch.gates, height)
+    panel = address(terms.panels, column // PANEL)
     for top in range(0, height, STRIP):  # indexes are unsigned, which spares a test on each
         start, stride = bounds(left, right, tile, top, column, hits)
         for i in range(np.uint64(top), np.uint64(min(top + STRIP, height))):
             line = start + (np.int64(i) - top) * stride
-            if not reaching(line, scratch.gates[i] - margin, shut):
+            if not any_reaches(line, scratch.gates[i] - margin):
                 continue
             radius = margin if margin else left.radius[np.int64(i) - left.first]
-            base, doubt = batch.excluded[i] - column, 0
+            base = batch.excluded[i] - column
             wanted = inside & ~(1 << base) if 0 <= base < PANEL else inside
+            doubt = 0
             for s in range(scalings):
                 at = np.uint64(s * height) + i
                 target, worst = np.float32(batch.targets[at]), scratch.worst[at]
@@ -188,7 +192,8 @@ def _sift(
                 if not fetched >> j & 1:  # it arrives while the other strips are multiplied
                     fetch(unit, right.rows[column + j])
                 hits.left[count], hits.right[count] = i, column + j
-                doubt, fetched = doubt & doubt - 1, fetched | 1 << j
+                doubt &= doubt - 1
+                fetched |= 1 << j
                 count += np.uint64(1)
     return int(np.int64(count))
 
@@ -210,7 +215,8 @@ def _settle(
         scratch.cosines[hit] = cosine(batch.queries, hits.left[hit], unit, row)
     for s in range(terms.shape[1]):
         for hit in range(count):
-            at, j = np.uint64(s * height + hits.left[hit]), np.uint32(hits.right[hit])
+            at = np.uint64(s * height + hits.left[hit])
+            j = np.uint32(hits.right[hit])
             key = max(1 - scratch.cosines[hit], 0.0) / terms[j, s, 0] + terms[j, s, 1]
             batch.counts[at] += key <= batch.targets[at]
             if key <= batch.keys[at, -1]:

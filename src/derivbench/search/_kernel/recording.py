@@ -1,9 +1,11 @@
-"""Keys that are a NumPy formula of several cosines, and a record of the formula's steps.
+"""A record of the steps of a NumPy formula.
 
 Called with a `_Traced` in place of its cosines, a formula writes down what it does. `intervals.py`
-repeats that on bounds. Whatever is not known here raises, and the formula then goes without bounds.
+repeats that on bounds. A formula with a step that is not known here goes without bounds.
 """
 
+import traceback
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -40,20 +42,37 @@ class _Linear(NamedTuple):
         return _Linear(self.register, scale, shift, self.size * abs(factor))
 
 
+class _UnknownStep(Exception):
+    """The formula does something for which there are no bounds."""
+
+
 def record(formula: Formula) -> Record | None:
-    count, terms, _ = formula.vectors.shape
-    tape = _Tape(count)
+    queries, terms, _ = formula.vectors.shape
+    tape = _Tape(queries)
     cosines = _Traced(tape, [tape.write(("term", term)) for term in range(terms)])
     values = [_Traced(tape, tape.write(("value", n))) for n in range(len(formula.of_rows))]
     try:
         with np.errstate(all="raise"):
-            key: Any = formula.key(cosines, *values)
-            tape.step("copy", key.parts)
-    except Exception:  # a fault of the formula's own shows again when it gets real numbers
+            key: object = formula.key(cosines, *values)
+    except (_UnknownStep, FloatingPointError):
         return None
+    except Exception as error:
+        if _arose_here(error):
+            raise
+        # The formula wants a real array. If it is faulty, that shows when it gets one.
+        return None
+    if not (isinstance(key, _Traced) and isinstance(key.parts, _Linear)):
+        return None
+    tape.step("copy", key.parts)
     factors = np.stack(tape.factors, axis=1)
     usable = len(tape.steps) <= MOST_STEPS and np.isfinite(factors).all()
     return Record(tuple(tape.steps), factors) if usable else None
+
+
+def _arose_here(error: Exception) -> bool:
+    """Whether it is a fault of the recording, which must not pass for a slow formula."""
+    below_record = traceback.extract_tb(error.__traceback__)[1:]
+    return any(frame.filename == __file__ for frame in below_record)
 
 
 class _Tape:
@@ -69,19 +88,21 @@ class _Tape:
 
     def step(self, operation: str, *operands: _Linear) -> _Linear:
         result = self.write((operation, *(operand.register for operand in operands)))
-        for own, (_, scale, shift, size) in zip(
-            self.factors[-1].T.swapaxes(0, 1), operands, strict=False
-        ):
-            own[0], own[1], own[2] = scale, shift - ROUNDING * size, shift + ROUNDING * size
+        for side, (_, scale, shift, size) in enumerate(operands):
+            factors = self.factors[-1][:, side]
+            factors[:, 0] = scale
+            factors[:, 1] = shift - ROUNDING * size
+            factors[:, 2] = shift + ROUNDING * size
         return result
 
     def operand(self, value: Any) -> _Linear:
         """A traced value of one term, a number, or a column with a number for each query."""
         if isinstance(value, _Traced) and isinstance(value.parts, _Linear):
             return value.parts
-        if np.shape(value) not in ((), (self._queries, 1)):
-            raise TypeError("not a value for each query")
-        shift = np.asarray(value, float).ravel()
+        value = np.asarray(value)
+        if value.shape not in ((), (self._queries, 1)) or value.dtype.kind not in "fiub":
+            raise _UnknownStep("not a number for each query")
+        shift = value.astype(float).ravel()
         return _Linear(0, 0.0, shift, abs(shift))
 
     def apply(self, name: str, *operands: _Linear) -> _Linear:
@@ -107,7 +128,7 @@ class _Tape:
             case "square":
                 return self.step("multiply", a, a)
         if name not in OPERATIONS + RISING:
-            raise TypeError("not a known step")
+            raise _UnknownStep(name)
         return self.step(name, *operands)
 
 
@@ -118,37 +139,45 @@ class _Traced(NDArrayOperatorsMixin):
         self.tape, self.parts = tape, parts
 
     def __array__(self, *arguments: Any, **options: Any) -> Any:
-        raise TypeError("has no numbers")
+        raise _UnknownStep("has no numbers")
 
     __bool__ = __array__
 
     def _terms(self) -> list[_Linear]:
         if not isinstance(self.parts, list):
-            raise TypeError("has no terms")
+            raise _UnknownStep("has no terms")
         return self.parts
 
     def __len__(self) -> int:
         return len(self._terms())
 
-    def __getitem__(self, terms: int | slice) -> "_Traced":
-        return _Traced(self.tape, self._terms()[terms])
+    def __iter__(self) -> Iterator["_Traced"]:
+        return (_Traced(self.tape, term) for term in self._terms())
+
+    def __getitem__(self, terms: Any) -> "_Traced":
+        try:
+            return _Traced(self.tape, self._terms()[terms])
+        except (TypeError, IndexError):
+            raise _UnknownStep("not a term, or a slice of terms") from None
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         tape, name = self.tape, ufunc.__name__
         if method == "reduce" and options == {"axis": 0} and self._terms():
             return _Traced(tape, reduce(lambda a, b: tape.apply(name, a, b), self._terms()))
         if method != "__call__" or options:
-            return NotImplemented
+            raise _UnknownStep(f"{name}.{method}")
         if name == "power" and type(inputs[1]) is int and inputs[1] == 2:
             name, inputs = "square", inputs[:1]
-        stacks = [x for x in inputs if isinstance(x, _Traced) and isinstance(x.parts, list)]
-        if not stacks:
+        lengths = {len(value) for value in inputs if _has_terms(value)}
+        if not lengths:
             return _Traced(tape, tape.apply(name, *map(tape.operand, inputs)))
-        columns = [
-            x._terms() if any(x is s for s in stacks) else [tape.operand(x)] * len(stacks[0])
-            for x in inputs
-        ]
-        return _Traced(tape, [tape.apply(name, *own) for own in zip(*columns, strict=True)])
+        if len(lengths) > 1:
+            raise _UnknownStep("broadcasting over terms")
+        results = []
+        for term in range(lengths.pop()):
+            operands = [value[term] if _has_terms(value) else value for value in inputs]
+            results.append(tape.apply(name, *map(tape.operand, operands)))
+        return _Traced(tape, results)
 
     def sum(self, axis: int) -> Any:
         return self.__array_ufunc__(np.add, "reduce", self, axis=axis)
@@ -158,3 +187,7 @@ class _Traced(NDArrayOperatorsMixin):
 
     def mean(self, axis: int) -> Any:
         return self.sum(axis) / len(self)
+
+
+def _has_terms(value: Any) -> bool:
+    return isinstance(value, _Traced) and isinstance(value.parts, list)

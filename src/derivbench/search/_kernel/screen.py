@@ -20,8 +20,8 @@ from derivbench.compute.compiled import (
     prefetch,
 )
 from derivbench.compute.memory import aligned
-from derivbench.search._kernel.codes import Coded, encode, fine_frame, slack, uncoded
-from derivbench.search._kernel.frames import Frame, plain_frame, turned_frames, turning_pays
+from derivbench.search._kernel.codes import Coded, encode, fine_frame, uncoded
+from derivbench.search._kernel.frames import Frame, Workload, plain_frame, turned_frames
 from derivbench.search._kernel.instructions import CHOSEN
 from derivbench.search._kernel.product import (
     PANEL,
@@ -31,6 +31,7 @@ from derivbench.search._kernel.product import (
     int8_bounds,
     int16_bounds,
 )
+from derivbench.search._kernel.rounding import slack
 
 NO_PRODUCT = np.empty((0, 0), np.float32)
 
@@ -96,17 +97,14 @@ def present(tile: Tile, column: int) -> int:
     return -1 if tile.last - column >= PANEL else (1 << (tile.last - column)) - 1
 
 
-def ladder_for(matrix: np.ndarray, rows: np.ndarray, partners: int = 0, k: int = 1) -> list[Frame]:
-    """The frames of the integer products, the cheapest first.
-
-    Each of the rows will be screened against `partners` others, of which about k matter.
-    """
+def ladder_for(matrix: np.ndarray, rows: np.ndarray, work: Workload | None = None) -> list[Frame]:
+    """The frames of the integer products, the cheapest first."""
     if not (CHOSEN and int8_works()):
         return []
     plain = plain_frame(matrix, rows, CHOSEN.packing)
     ladder = [plain]
-    if turning_pays(len(rows), partners, matrix.shape[1]):
-        ladder = turned_frames(matrix, rows, plain, k)
+    if work and work.repays_turning(len(rows), matrix.shape[1]):
+        ladder = turned_frames(matrix, rows, plain, work)
     return [*ladder, fine_frame(plain)] if CHOSEN.int16 else ladder
 
 

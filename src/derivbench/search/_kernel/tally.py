@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
 class Tally:
     def __init__(self, keys: np.ndarray, answers: np.ndarray, excluded: np.ndarray) -> None:
-        """`keys` [scaling, query, answer] are the answers' own, with infinity for row -1."""
+        """`keys` [scaling, query, answer] are those of the answers, with infinity for row -1."""
         self.winners = frozen(answers[np.arange(len(answers)), keys.argmin(axis=2)], np.int32)
         self.targets = frozen(np.where(self.winners < 0, -np.inf, keys.min(axis=2)), np.float64)
         self.excluded = frozen(excluded, np.int32)
@@ -43,10 +43,14 @@ class Tally:
             raise InputError("its scores hold NaN")
 
     def merged(self, parts: list[Ranking]) -> Ranking:
-        rows, keys = (np.concatenate([part[n] for part in parts], axis=2) for n in (1, 2))
-        order = np.lexsort((rows.view(np.uint32), keys), axis=2)[..., : parts[0].rows.shape[2]]
+        rows = np.concatenate([part.rows for part in parts], axis=2)
+        keys = np.concatenate([part.keys for part in parts], axis=2)
+        top = parts[0].rows.shape[2]
+        order = np.lexsort((rows.view(np.uint32), keys), axis=2)[..., :top]
         ranks = np.where(self.winners < 0, 0, 1 + sum(part.ranks for part in parts))
-        return Ranking(ranks, *(np.take_along_axis(own, order, 2) for own in (rows, keys)))
+        return Ranking(
+            ranks, np.take_along_axis(rows, order, 2), np.take_along_axis(keys, order, 2)
+        )
 
 
 @allocation_free
@@ -62,9 +66,9 @@ def _add(
     for s in range(keys.shape[0]):
         best_keys, best_rows = part.keys[s], part.rows[s]
         for i in range(keys.shape[1]):
-            own, query = rows[i % len(rows)], first + i
+            candidates, query = rows[i % len(rows)], first + i
             for j in range(keys.shape[2]):
-                key, row = keys[s, i, j], own[j]
+                key, row = keys[s, i, j], candidates[j]
                 if row >= 0 and row != excluded[query]:
                     if np.isnan(key):
                         return False
