@@ -1,6 +1,6 @@
 """Every method, scaling and reader, and the report, through each interface.
 
-python benchmarks/features.py [methods] [sizes] [vectors] [lists] [pairs] [ranker] [start] [huge]
+python benchmarks/features.py [STEP ...]
 """
 
 import gzip
@@ -45,13 +45,15 @@ def compile_kernels(folder):
 
 
 def methods(folder):
-    small, large = (folder / "small", 5000, 300, 100), (folder / "large", 100_000, 300, 1000)
-    projects = generated(*small), generated(*large)
+    projects = [
+        generated(folder / "small", 5000, 300, 100),
+        generated(folder / "large", 100_000, 300, 1000),
+    ]
     header("Seconds", *(f"{size}: {name}" for size in ("Small", "Large") for name in NAMES))
     for project in projects:
         project.every_way("baseline", "ls15")
     for choice in CHOICES:
-        row(label(*choice), *seconds(s for own in projects for s in own.every_way(*choice)))
+        row(label(*choice), *seconds(s for project in projects for s in project.every_way(*choice)))
 
 
 def sizes(folder):
@@ -67,7 +69,8 @@ def sizes(folder):
 
 def _vector_files(folder, rows):
     """The same words in each format, with the settings that it needs."""
-    words, keyed = words_of(matrix := harness.clustered(rows, 300)), KeyedVectors(300)
+    matrix = harness.clustered(rows, 300)
+    words, keyed = words_of(matrix), KeyedVectors(300)
     keyed.add_vectors(words, matrix)
     keyed.save(str(folder / "v.kv"))
     harness.write_text(folder / "v.vec", words, matrix)
@@ -96,21 +99,21 @@ def _vector_files(folder, rows):
 
 
 def vectors(folder):
-    """The workflow stores the space alone, since its tables would also search the neighbors."""
     cells, counts = defaultdict(list), (5000, 200_000)
     for rows in counts:
-        pairs = generated(own := folder / str(rows), 1000, 5, 100).pairs
-        for name, (file, settings) in _vector_files(own, rows).items():
-            project = Project(own, own / file, pairs, **settings)
+        files = folder / str(rows)
+        pairs = generated(files, 1000, 5, 100).pairs
+        for name, (file, settings) in _vector_files(files, rows).items():
+            project = Project(files, files / file, pairs, **settings)
             project.command("baseline", "none", cache=False)
             cells[name] += [
                 project.python("baseline", "none", cache=False),
                 project.command("baseline", "none", cache=False),
-                project.workflow("baseline", "none", cache=False, target="work/spaces/v"),
+                project.workflow("baseline", "none", cache=False),
             ]
     header("Seconds", *(f"{rows:,} rows: {name}" for rows in counts for name in NAMES))
-    for name, own in cells.items():
-        row(name, *seconds(own))
+    for name, times in cells.items():
+        row(name, *seconds(times))
 
 
 def lists(folder):
@@ -151,6 +154,20 @@ def pairs(folder):
         row(count, *cells, f"{project.jobs().memory.max():.0f} MB")
 
 
+def patterns(folder):
+    project = generated(folder, 200_000, 100, 100_000, 2000)
+    project.python("baseline", "ls15")
+    header("Seconds", *NAMES)
+    row("100,000 pairs in 2,000 patterns", *seconds(project.every_way(*ALL)))
+
+
+def small(folder):
+    project = generated(folder, 5000, 300, 100)
+    project.every_way(*ALL)
+    header("Seconds", *NAMES)
+    row("100 pairs on 5,000 words", *seconds(project.every_way(*ALL)))
+
+
 def ranker(folder):
     header("Pairs", "Workflow with report", "Largest job")
     for count, project in _growing(folder, 10_000, 100_000):
@@ -165,7 +182,7 @@ def start(folder):
     for name, run in {
         "`derivbench --help`": lambda: harness.derivbench(folder, "--help")[0],
         "The default run with nothing to do": lambda: harness.derivbench(root, "run")[0],
-        "`derivbench predict` on 500,000 words": lambda: harness.derivbench(root, *predict)[0],
+        "`derivbench predict` in the default space": lambda: harness.derivbench(root, *predict)[0],
         "A warm `derivbench evaluate` on 5,000 words": lambda: project.command(*ALL),
         "The same with its report": lambda: project.command(*ALL, report=True),
     }.items():
@@ -178,21 +195,18 @@ def huge(folder):
     total = project.workflow(f"{ALL[0]},ridge,ranker", ALL[1], report=True)
     limit = memory_limit(2_000_000, 300)
     header(f"{total:.0f} s", "Jobs", "Seconds", "Longest", f"Peak (limit {limit:.0f} MB)")
-    for rule, own in project.jobs().groupby("rule"):
-        figures = own.work.sum(), own.work.max(), own.memory.max()
-        row(rule, len(own), *(f"{figure:.0f}" for figure in figures))
+    for rule, jobs in project.jobs().groupby("rule"):
+        figures = jobs.work.sum(), jobs.work.max(), jobs.memory.max()
+        row(rule, len(jobs), *(f"{figure:.0f}" for figure in figures))
 
+
+USUAL = small, methods, sizes, vectors, lists, pairs, patterns, ranker, start
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [
-        "methods",
-        "sizes",
-        "vectors",
-        "lists",
-        "pairs",
-        "ranker",
-        "start",
-    ]:
-        with harness.scratch(own_cache=name != "start") as scratch:  # that one needs the downloads
-            compile_kernels(scratch)
-            globals()[name](scratch)
+    steps = {step.__name__: step for step in (*USUAL, huge)}
+    if unknown := set(sys.argv[1:]) - set(steps):
+        sys.exit(f"No such step: {', '.join(sorted(unknown))}. Choose from {', '.join(steps)}.")
+    for step in [steps[name] for name in sys.argv[1:]] or USUAL:
+        with harness.scratch(fresh_cache=step is not start) as folder:  # that needs the downloads
+            compile_kernels(folder)
+            step(folder)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: clocks, generated inputs, and the machine's own limits."""
+"""What the benchmarks share: clocks, real spaces, and generated inputs."""
 
 import os
 import re
@@ -7,21 +7,23 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from derivbench.compute import cpus
-from derivbench.compute.compiled import frozen
-from derivbench.search import neighbors
-from derivbench.search._kernel import screen
+from derivbench.config.project import load
+from derivbench.pipeline.plan import evaluation, search, spaces
+from derivbench.pipeline.plan.project import Plan
+from derivbench.search.shards import read_table
 from derivbench.spaces.space import Space
-from derivbench.spaces.unit import to_unit
 
 THREADS = cpus.available()
-WORK = Path(__file__).parents[1] / "work"
+WORK = Path(os.environ.get("BENCHMARK_WORK", Path(__file__).parents[1] / "work")).absolute()
 
 
 def timed(function, *arguments, repeats=1, **options):
@@ -57,17 +59,33 @@ def derivbench(folder, *arguments):
 
 
 @contextmanager
-def scratch(own_cache=False):
+def scratch(fresh_cache=False):
     with tempfile.TemporaryDirectory() as folder:
-        changes = {"DERIVBENCH_CACHE": folder} if own_cache else {}
+        changes = {"DERIVBENCH_CACHE": folder} if fresh_cache else {}
         with patch.dict(os.environ, changes):
             yield Path(folder)
 
 
+@cache
+def plan_of(space):
+    """The pipeline for one space of the catalogue. It reuses what a run has left in `work`."""
+    datasets = ["pv-open", "kisselew-open", "lazaridou-open"]
+    run = {"spaces": [space], "datasets": datasets}
+    return Plan(load({"run": run, "paths": {"work": str(WORK)}}))
+
+
 def default_space(name):
-    if not (WORK / "spaces" / name).exists():
-        sys.exit("The benchmarks use the default spaces; `make run` prepares them.")
-    return Space(WORK / "spaces" / name)
+    return Space(spaces.searched(plan_of(name), name).make(THREADS))
+
+
+def table_of(space):
+    folder = search.neighbors(plan_of(space), space, 15).make(THREADS)
+    return read_table(folder / "table.npy", 15)
+
+
+def pairs_of(dataset, space):
+    folder = evaluation.pairs(plan_of(space), dataset, space).make(THREADS)
+    return pq.ParquetFile(folder / "pairs.parquet").read()
 
 
 def row(*cells):
@@ -78,31 +96,6 @@ def header(*cells):
     print()
     row(*cells)
     row(*["---"] * len(cells))
-
-
-def int8_rate():
-    """Multiply-adds a second of the int8 screen on all threads, when no pair passes it."""
-    if not screen.int8_works():
-        return float("nan")
-    matrix = frozen(to_unit(np.random.default_rng(0).standard_normal((2048, 300)))[0], np.float32)
-    side = neighbors._Side(matrix, np.arange(2048), 1, screen.frame_for(matrix, np.arange(2048)), 1)
-    side.lists.gates.fill(2)
-
-    def spin(_):
-        tile, hits = screen.Tile(0, 2048, 0, 2048, screen.NO_PRODUCT), screen.room(2048)
-        for _ in range(100):
-            neighbors._visit(
-                matrix, side.lists, side.lists, False, hits, side.left, side.right, tile
-            )
-
-    seconds = timed(lambda: list(cpus.in_order(spin, range(THREADS), THREADS)), repeats=3)[0]
-    return THREADS * 100 * 2048**2 * 300 / seconds
-
-
-def float_rate(dimensions=300):
-    a, b = np.ones((2, 4096, dimensions), np.float32)
-    out = np.empty((4096, 4096), np.float32)
-    return 4096**2 * dimensions / timed(np.matmul, a, b.T, out=out, repeats=5)[0]
 
 
 def clustered(rows, dimensions, seed=0):
@@ -156,25 +149,3 @@ def write_text(path, words, vectors):
                 file,
                 csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none"),
             )
-
-
-def with_best_blas():
-    """Restart under the OpenBLAS kernel with which faiss is fastest.
-
-    The OpenBLAS in faiss's wheel predates recent CPUs, and is five times slower unless told.
-    """
-    if os.environ.get("DERIVBENCH_BLAS_CHOSEN"):
-        return
-    probe = (
-        "import faiss, numpy, time; x = numpy.random.rand(8192, 300).astype('f'); "
-        "t = time.time(); faiss.knn(x, x, 1, faiss.METRIC_INNER_PRODUCT); print(time.time() - t)"
-    )
-    plain = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-    choices = [plain, *(plain | {"OPENBLAS_CORETYPE": core} for core in ("Haswell", "SkylakeX"))]
-
-    def seconds(environment):
-        done = subprocess.run([sys.executable, "-c", probe], env=environment, capture_output=True)
-        return float(done.stdout) if done.returncode == 0 else float("inf")
-
-    best = min(choices, key=seconds) | {"DERIVBENCH_BLAS_CHOSEN": "1"}
-    os.execve(sys.executable, [sys.executable, *sys.argv], best)

@@ -18,7 +18,8 @@ def words_of(vectors):
 
 
 def generated(folder, rows, dimensions, pairs, patterns=5):
-    listed = harness.planted(vectors := harness.clustered(rows, dimensions), pairs, patterns)
+    vectors = harness.clustered(rows, dimensions)
+    listed = harness.planted(vectors, pairs, patterns)
     folder.mkdir(exist_ok=True)
     binary.write(folder / "v.bin", words_of(vectors), vectors)
     listed.to_csv(folder / "pairs.tsv", sep="\t", index=False)
@@ -46,7 +47,11 @@ class Project:
 
     def workflow(self, methods, scalings, report=False, cache=True, target="tables"):
         """With `cache`, only the stored space and its neighbors remain from earlier runs."""
-        kept = {"spaces", "shards", "neighbors"} if cache else set()
+        kept = (
+            {"store_space", "choose_candidates", "search_shard", "find_neighbors"}
+            if cache
+            else set()
+        )
         for path in [*self.folder.glob("work/*"), self.folder / "results", self.folder / "logs"]:
             if path.name not in kept:
                 shutil.rmtree(path, ignore_errors=True)
@@ -64,7 +69,7 @@ class Project:
 
     def jobs(self):
         """The working time and peak memory of each job of the last workflow, from its log."""
-        logs, pattern = self.folder / "logs", r"worked for (\S+) s, peak memory (\d+)"
+        logs, pattern = self.folder / "logs", r"Took (\S+) s, peak memory (\d+)"
         found = {log: re.search(pattern, log.read_text()) for log in logs.rglob("*.log")}
         rows = [
             (log.relative_to(logs).parts[0].removesuffix(".log"), *map(float, match.groups()))

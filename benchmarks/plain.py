@@ -9,60 +9,38 @@ from scipy.sparse import coo_array
 
 from harness import timed
 
-BATCH = 512
+faiss.cvar.distance_compute_blas_threshold = 0  # below it, faiss is several times slower
+BATCHES = (256, 512, 1024, 4096)
 
 
-def tune_faiss(unit):
-    """Choose the number of queries per call. All at once take nearly twice as long."""
-    global BATCH
-    times = {}
-    for BATCH in (128, 256, 384, 512, 768, 1024, 4096):
-        times[BATCH] = timed(top, unit[:4096], unit[:100_000], 16, repeats=3)[0]
-    BATCH = min(times, key=times.get)
-    return BATCH
-
-
-def top(queries, unit, k):
+def top(queries, unit, k, batch):
     """What IndexFlatIP.search runs, without the index's copy of the rows."""
-    batches = np.split(queries, range(BATCH, len(queries), BATCH))
-    found = [faiss.knn(batch, unit, k, faiss.METRIC_INNER_PRODUCT) for batch in batches]
+    batches = np.split(queries, range(batch, len(queries), batch))
+    found = [faiss.knn(some, unit, k, faiss.METRIC_INNER_PRODUCT) for some in batches]
     return [np.vstack(part) for part in zip(*found, strict=True)]
+
+
+def best_batch(unit, k):
+    """The number of queries per call with which faiss is fastest."""
+    rows = unit[: 3_000_000 // unit.shape[1]]
+    return min(BATCHES, key=lambda batch: timed(top, unit[:4096], rows, k, batch)[0])
+
+
+def sampled_top(queries, unit, k):
+    """Faiss's seconds for all the queries, judging by the first 4,096, and its answer for those.
+
+    It does the same work for every query, so its time grows with their number.
+    """
+    sample = queries[:4096]
+    repeats = 2 if unit.size <= 30_000_000 else 1
+    seconds, found = timed(top, sample, unit, k, best_batch(unit, k), repeats=repeats)
+    return seconds * len(queries) / len(sample), *found
 
 
 def without(bases, cosines, rows):
     """Top lists that are one place shorter, and do not hold their query's base."""
     order = np.argsort(rows == bases[:, None], axis=1, kind="stable")
     return np.take_along_axis(cosines, order, axis=1)[:, :-1]
-
-
-def study(unit, mu, pairs):
-    """Macro recall@5 of the ten configurations. Scaling uses an inner product too:
-    -(1 - x.y) / sqrt(mu_y) = (x, 1) . (y, -1) / sqrt(mu_y)."""
-    base, answer = (
-        pairs["base_row"].to_numpy(),
-        np.array([rows[0] for rows in pairs["answer_rows"]]),
-    )
-    names = ("baseline", "avgadd", "bestadd1", "bestadd3", "bestadd5")
-    queries = {name: unit[base].copy() for name in names}
-    for (pattern, fold), test in pairs.groupby(["pattern", "fold"]).indices.items():
-        train = np.flatnonzero((pairs["pattern"] == pattern) & (pairs["fold"] != fold))
-        offsets = unit[answer[train]] - unit[base[train]]
-        nearest = np.argsort(-unit[base[test]] @ unit[base[train]].T, axis=1)
-        queries["avgadd"][test] += offsets.mean(axis=0)
-        for k in (1, 3, 5):
-            queries[f"bestadd{k}"][test] += offsets[nearest[:, :k]].mean(axis=1)
-    stacked = np.vstack(list(queries.values()))
-    faiss.normalize_L2(stacked)
-    scaled = np.c_[unit, -np.ones(len(unit), "f")] / np.sqrt(mu, dtype="f")[:, None]
-    scores = {}
-    for scaling, asked, rows in (
-        ("none", stacked, unit),
-        ("ls15", np.c_[stacked, np.ones(len(stacked), "f")], scaled),
-    ):
-        for method, found in zip(queries, np.split(top(asked, rows, 6)[1], 5), strict=True):
-            hits = [a in own[own != b][:5] for own, b, a in zip(found, base, answer, strict=True)]
-            scores[method, scaling] = pairs.assign(hit=hits).groupby("pattern")["hit"].mean().mean()
-    return scores
 
 
 def cooccurrences(path, window=5, min_count=5, contexts=50_000):
