@@ -1,5 +1,13 @@
 # The spaces and datasets that every project knows. Your own go into config.yaml.
 spaces:
+  de-lemmas: # docs/de-lemmas.md
+    language: de
+    note: CBOW on lemmas, without subwords
+    frequency_order: true
+    cite: >-
+      de-lemmas, trained for derivbench on ELTeC-deu, ELTeC-gsw, GerDraCor, the Deutsches
+      Textarchiv's DiBiLit and DiBiPhil, and speeches of the Bundestag; CC BY-SA 4.0.
+    embedded: {vectors: de-lemmas.parquet, counts: de-lemmas.counts.gz}
   de_core_news_lg:
     language: de
     note: fastText, so these vectors carry some spelling

@@ -1,7 +1,7 @@
 # What to run. config/README.md explains every key, and `derivbench list` shows every name.
 # Each selected dataset meets each selected space of its language.
 run:
-  spaces: [de_core_news_lg, en_core_web_lg]
+  spaces: [de-lemmas, en_core_web_lg]
   datasets: [pv-open, kisselew-open, lazaridou-open]
   methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, scaledadd, ridge, ranker]
   # A k above 15 needs a deeper neighbor table, which is the slow step; a smaller k is free.

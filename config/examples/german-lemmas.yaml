@@ -39,6 +39,7 @@ spaces:
   # that file to resources/freeze_space.py.
   de-lemmas-full:
     like: cbow
+    min_count: 15
     corpus:
       - *novels
       - *plays

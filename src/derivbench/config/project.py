@@ -36,7 +36,7 @@ Names = Annotated[
 
 
 class Selection(FoldSettings):
-    spaces: Names = ["de_core_news_lg", "en_core_web_lg"]
+    spaces: Names = ["de-lemmas", "en_core_web_lg"]
     datasets: Names = ["pv-open", "kisselew-open", "lazaridou-open"]
     methods: Names = [*STUDY, "scaledadd", "ridge", "ranker"]
     scalings: Names = ["none", "ls15"]
@@ -105,6 +105,9 @@ def load(given: Mapping[str, Any]) -> Config:
     for entry in catalogue["datasets"].values():
         if "embedded" in entry:
             entry["pairs"] = str(bundle.ROOT / "resources" / entry.pop("embedded"))
+    for entry in catalogue["spaces"].values():
+        for key, name in entry.pop("embedded", {}).items():
+            entry[key] = str(bundle.ROOT / "resources" / name)
     # A heading with nothing under it is null in YAML.
     whole = merged(catalogue, {k: v for k, v in given.items() if v is not None})
     for kind in ("spaces", "datasets"):

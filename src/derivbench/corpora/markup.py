@@ -36,9 +36,7 @@ _HYPHENATED = re.compile(r"(?<=\w)-\s*\x01[\s\x01]*(?=(\w+))")
 _AFTER_SUSPENDED_HYPHEN = _names("und oder u and or en of och eller")
 
 
-def paragraphs(
-    name: str, pieces: Iterable[bytes] | Iterable[str], skipped: Iterable[str]
-) -> Iterator[str]:
+def paragraphs(name: str, pieces: Iterable[bytes | str], skipped: Iterable[str]) -> Iterator[str]:
     """Blocks of lines. Entities from outside the document are never loaded."""
     reader = _Reader(SKIPPED | _names(" ".join(skipped)))
     parser = expat.ParserCreate()
@@ -66,7 +64,7 @@ def paragraphs(
     yield reader.finished_lines()
 
 
-def _with_one_root(pieces: Iterable[bytes] | Iterable[str]) -> Iterator[bytes | str]:
+def _with_one_root(pieces: Iterable[bytes | str]) -> Iterator[bytes | str]:
     """Corpora often string documents together. Without a prologue, one element can hold them."""
     wrapped = False
     for number, piece in enumerate(pieces):

@@ -86,7 +86,7 @@ def _named_formats(plan: Plan, name: str) -> dict[str, list[str | None]]:
     """A file is known by its content, but its name can decide how that is read."""
     from derivbench.corpora import formats
 
-    names = []
+    names: list[str] = []
     for part in _listed(plan, name):
         if not isinstance(part, Repository):
             names += part.files if isinstance(part, Download) else [part]
