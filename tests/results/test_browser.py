@@ -76,9 +76,7 @@ def test_the_hardest_pattern_leads_to_its_wrong_predictions(page, results):
     misses.click()
     counts = [int(text) for text in column(page, "hardest", "Misses")]
     assert counts == sorted(counts, reverse=True) and counts[0] > counts[-1]
-    dataset, pattern, name = (
-        page.locator("#hardest tbody tr").first.locator("td").all_text_contents()[:3]
-    )
+    dataset, pattern, *_, name = page.locator("#hardest tr:first-child td").all_text_contents()
     page.locator("#hardest tbody tr").first.locator("a").last.click()
     expect(page.locator("#pattern")).to_have_value(pattern)
     expect(page.locator(ROWS).first).to_be_in_viewport()

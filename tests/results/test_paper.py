@@ -46,7 +46,7 @@ def compiled(folder, body):
     """The last log, and the document's text."""
     (folder / "document.tex").write_text(DOCUMENT % body, encoding="utf-8")
     run(folder, "pdflatex", "-halt-on-error", "-draftmode", "document")
-    assert "Warning--I didn't find" not in run(folder, "bibtex", "document")
+    assert "Warning--" not in run(folder, "bibtex", "document")
     run(folder, "pdflatex", "-halt-on-error", "-draftmode", "document")
     log = run(folder, "pdflatex", "-halt-on-error", "document")
     return log, " ".join(run(folder, "pdftotext", "document.pdf", "-").split())

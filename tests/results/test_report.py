@@ -116,7 +116,7 @@ def test_the_median_rank_can_be_the_headline(tmp_path):
     assert (
         "Recall@5" not in page.select_one("#scores .cards").text + page.select_one("#hardest").text
     )
-    ranks = [float(row.select("td")[5].text) for row in page.select("#hardest tbody tr")]
+    ranks = [float(row.select("td")[2].text) for row in page.select("#hardest tbody tr")]
     assert ranks == sorted(ranks, reverse=True)
 
 

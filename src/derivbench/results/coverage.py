@@ -51,9 +51,8 @@ def ask(view: View) -> Question:
 def _about_edition(experiment: Experiment) -> str:
     if not experiment.edition_of:
         return ""
-    text = (
-        f"It is an open edition: it has the patterns of {experiment.edition_of}, but other pairs."
-    )
+    original = experiment.edition_of
+    text = f"The list is an open edition: it has the patterns of {original}, but other pairs."
     if experiment.dataset not in EDITIONS:
         return f"{text} Coverage does not count what was left out when the edition was made."
     edition = EDITIONS[experiment.dataset]

@@ -86,6 +86,10 @@ def dots(
         if points.low is not None:
             axes.hlines(places, points.low, points.high, look["color"], linewidth=0.8)
         axes.plot(points.values, places, **look | {"linestyle": "none"}, clip_on=False)
+    if len(series) > 1:
+        between = np.arange(len(rows) - 1) + 0.5
+        across = axes.get_yaxis_transform()
+        axes.hlines(between, 0, 1, STYLE["grid.color"], linewidth=0.5, transform=across, zorder=0)
     axes.set_yticks(range(len(rows)), names)
     axes.tick_params("y", length=0)
     axes.set_ylim(len(rows) - 0.5, -0.5)

@@ -87,6 +87,7 @@ def _page(view: View, content: dict[str, Any]) -> str:
     content = content | {
         "run": run,
         "metric": view.metric,
+        "last_hit": view.last_hit,
         "notes": grids.context(view.scores, run),
         "has_poster": any(published.of(view, experiment) for experiment in run.experiments),
         "names": names,

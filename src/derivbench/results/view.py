@@ -47,6 +47,7 @@ class View:
         self.results = results
         self.run = _fit_to_share(results.run)
         self.metric = self.run.metric
+        self.last_hit = self.metric.cutoff or 5  # any worse rank is a miss
         self.tables = results.tables | {name: read_tsv(path) for name, path in extras.items()}
         self.scores = self.tables["scores"]
         self.verdicts = Verdicts(self.table("significance"), self.metric)

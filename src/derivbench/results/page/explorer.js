@@ -42,7 +42,7 @@ function placeOf({ experiment, row, dropped }, name) {
 }
 
 const rankOf = (entry, name) => entry.experiment.ranks[placeOf(entry, name)];
-const isHit = (rank) => rank <= packed.top;
+const isHit = (rank) => rank <= packed.lastHit;
 
 function listOf(entry, name, kind) {
   const { [kind]: numbers, depth, words } = entry.experiment;

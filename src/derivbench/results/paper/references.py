@@ -1,6 +1,7 @@
 """The sources of what a run used, and no others. `sources.bib` holds those that we know."""
 
 import re
+from datetime import date
 from pathlib import Path
 
 import yaml
@@ -113,7 +114,8 @@ class References:
         entries[SOFTWARE] = (
             f"@misc{{{SOFTWARE},\n  author = {{{{The derivbench contributors}}}},\n"
             "  title = {derivbench: how well word vectors capture derivation},\n"
-            f"  howpublished = {{Software, version {latex.escape(version)}}},\n}}"
+            f"  howpublished = {{Software, version {latex.escape(version)}}},\n"
+            f"  year = {{{date.today().year}}},\n}}"
         )
         for key, text in self._users_texts.items():
             entries[key] = _users_entry(key, text)
@@ -129,8 +131,7 @@ class References:
 
 def _users_entry(key: str, text: str) -> str:
     """Free text cannot be parsed into authors and a title, so it stands whole, as a note."""
-    fields = {"key": key, "note": latex.escape(text)}
-    if year := re.search(r"\b(?:19|20)\d\d\b", text):
-        fields["year"] = year[0]
+    year = re.search(r"\b(?:19|20)\d\d\b", text)
+    fields = {"key": key, "note": latex.escape(text), "year": year[0] if year else "n.d."}
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
     return f"@misc{{{key},\n{lines}}}"

@@ -25,12 +25,12 @@ def ask(view: View) -> Question:
         question.answers.append(_answer(view, experiment, hardest_first))
         question.plots.append(_plot(view, experiment, hardest_first))
         rows += _rows(view, experiment, hardest_first)
-    header = ["Dataset", "Pattern", "Configuration", "Pairs", "Coverage", view.metric.label]
-    header += ["95% interval", "Misses"]
-    legend = f"{view.metric.label_with_unit}. A miss is a rank beyond {_top(view)}."
+    header = ["Dataset", "Pattern", view.metric.label, "Misses", "Pairs", "95% interval"]
+    header += ["Coverage", "Configuration"]
+    legend = f"{view.metric.label_with_unit}. A miss is a rank beyond {view.last_hit}."
     notes = [legend, *view.spelling_notes]
     question.tables = [
-        Table("hardest", "Patterns", header, rows, 3, notes, folded=False),
+        Table("hardest", "Patterns", header, rows, 2, notes, folded=False),
         _by_method(view),
         Table.of_grid("patterns-all", "Every configuration on each pattern", _across(view)),
         _tests(view),
@@ -58,10 +58,6 @@ def ask_columns(view: View) -> Question:
     header = ["Dataset", "Method", "Pairs", "Spearman's ρ"]
     question.tables.append(Table("ratings", title, header, rows, 2, view.spelling_notes))
     return question
-
-
-def _top(view: View) -> int:
-    return view.metric.cutoff or 5
 
 
 def _across(view: View) -> grids.Grid:
@@ -96,17 +92,17 @@ def _rows(view: View, experiment: Experiment, patterns: pd.DataFrame) -> list[li
     measure = view.metric.measure
     rows: list[list[str | Cell]] = []
     for row in patterns.to_dict("records"):
-        misses = round(row["pairs"] * (1 - row[f"recall@{_top(view)}"]))
+        misses = round(row["pairs"] * (1 - row[f"recall@{view.last_hit}"]))
         rows.append(
             [
                 view.label(experiment),
                 Cell(row["pattern"], link=_link(view, experiment, row["pattern"])),
-                name_of(view.best(experiment)),
-                f"{row['pairs']:,}",
-                f"{grids.percent(row['coverage'])}%",
                 view.metric.show(row[measure]),
-                view.interval(row, measure) or "–",
                 Cell(f"{misses:,}", link=_link(view, experiment, row["pattern"], show="misses")),
+                f"{row['pairs']:,}",
+                view.interval(row, measure) or "–",
+                f"{grids.percent(row['coverage'])}%",
+                name_of(view.best(experiment)),
             ]
         )
     return rows
