@@ -75,7 +75,7 @@ def dots(
     title: str, rows: Sequence[str], series: Mapping[str, Series], label: str, log: bool = False
 ) -> Figure:
     """A row for each name, with a dot for each series and its interval."""
-    names = [_drawable(row) for row in rows]
+    names = [drawable(row) for row in rows]
     row_height = 0.09 + 0.04 * len(series)
     height = min(max(len(rows), 2) * row_height, 7)
     legend = [name for name in series if name]
@@ -160,7 +160,7 @@ def _panel(title: str, height: float, beside: list[str], legend: list[str]) -> t
     axes = figure.add_axes(
         (left / WIDTH, bottom / total, 1 - (left + 0.14) / WIDTH, height / total)
     )
-    figure.text(0.01, 1 - 0.03 / total, "\n".join(title_lines), va="top")
+    figure.text(0.01, 1 - 0.03 / total, "\n".join(title_lines), va="top", linespacing=1.15)
     return figure, axes
 
 
@@ -169,25 +169,28 @@ def _finish(figure: Figure, axes: Any, label: str, legend: list[str]) -> Figure:
     axes.set_xlabel(label, loc="right", labelpad=2)
     axes.minorticks_off()
     if legend:
-        names = [_drawable(name, 40) for name in legend]
+        names = [drawable(name, 40) for name in legend]
         columns = _legend_columns(legend)
         figure.legend(axes.lines, names, loc="lower center", ncols=columns, borderaxespad=0)
     return figure
 
 
 def _scale(axes: Any, which: str, log: bool) -> None:
-    axis = getattr(axes, f"{which}axis")
-    if log:
-        axes.set(**{f"{which}scale": "log", f"{which}lim": (0.9, None)})
+    """`log` applies only to a range that has room for several of its ticks."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    least, most = axis.get_data_interval()
+    if log and most > 100:
+        axes.set(**{f"{which}scale": "log"})
+        axes.set(**{f"{which}lim": (0.9, 1.3 * most)})
         axis.set_major_locator(ticker.LogLocator(numticks=4))
         axis.set_major_formatter("{x:,.0f}")
     else:
-        axes.set(**{f"{which}lim": (min(getattr(axes.dataLim, f"{which}min"), 0), None)})
+        axes.set(**{f"{which}lim": (min(least, 0), None)})
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 def _legend_columns(names: list[str]) -> int:
-    widest = max((_width(_drawable(name, 40)) for name in names), default=0)
+    widest = max((_width(drawable(name, 40)) for name in names), default=0)
     return max(int((WIDTH + 0.08) / (widest + 0.34)), 1)
 
 
@@ -197,7 +200,7 @@ def _width(text: str) -> float:
     return float(text_to_path.get_text_width_height_descent(text, font, False)[0] / 72)
 
 
-def _drawable(label: str, most: int = 32) -> str:
+def drawable(label: str, most: int = 32) -> str:
     """One short line. Letters that the font lacks are transliterated, or they would be boxes."""
     font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties()))
     signs = (s if font.get_char_index(ord(s)) else anyascii(s) for s in " ".join(label.split()))

@@ -156,7 +156,7 @@ def _plot(view: View, experiment: Experiment, hardest_first: pd.DataFrame) -> Pl
         rows = rows.loc[shown["pattern"]]
         places = range(len(rows))
         series[name_of(configuration)] = plotting.series(view, rows, places, view.metric.measure)
-    names = [f"{row.pattern} ({row.pairs:,})" for row in shown.itertuples()]
+    names = [f"{figures.drawable(row.pattern, 24)} ({row.pairs:,})" for row in shown.itertuples()]
     title, label = plotting.title(view, experiment), plotting.axis_label(view)
     figure = figures.dots(title, names, series, label, log=view.metric.lower_is_better)
     which = (
