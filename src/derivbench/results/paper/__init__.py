@@ -39,5 +39,5 @@ def _figure(plot: Plot) -> str:
         f"\\includegraphics[width=\\linewidth,height=0.85\\textheight,keepaspectratio]"
         f"{{figures/{plot.name}.pdf}}\n"
         f"\\caption{{{latex.escape(plot.caption)}}}\n"
-        f"\\label{{{latex.key('fig', *plot.name.split('/'))}}}\n\\end{{figure}}\n"
+        f"\\label{{fig:{plot.name.replace('/', ':')}}}\n\\end{{figure}}\n"
     )

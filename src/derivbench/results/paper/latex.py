@@ -1,6 +1,5 @@
 """Any text as LaTeX that pdfLaTeX, XeLaTeX, LuaLaTeX and BibTeX all take, and tables of it."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
@@ -55,11 +54,6 @@ def _latin(sign: str) -> str:
     if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
         return f"{{\\{_ACCENTS[accent]}{{{letter}}}}}"
     return ""
-
-
-def key(*parts: str) -> str:
-    """A name for \\label or \\cite, from names that are ASCII already."""
-    return re.sub(r"[^A-Za-z0-9:.-]", "+", ":".join(parts))
 
 
 def table(

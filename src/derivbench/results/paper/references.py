@@ -97,9 +97,9 @@ class References:
     def _keys(self, text: str, name: str) -> list[str]:
         if text and text not in self._by_text:
             # BibTeX ignores the case of keys, and a space may share its name with a dataset.
-            key = latex.key(name).lower()
+            key = name.lower()
             while key in self._users_texts or key == SOFTWARE or key in known_entries():
-                key += "+"
+                key += "-2"
             self._users_texts[key] = text
             self._by_text[text] = [key]
         return list(self._by_text.get(text, []))
@@ -132,6 +132,10 @@ class References:
 def _users_entry(key: str, text: str) -> str:
     """Free text cannot be parsed into authors and a title, so it stands whole, as a note."""
     year = re.search(r"\b(?:19|20)\d\d\b", text)
-    fields = {"key": key, "note": latex.escape(text), "year": year[0] if year else "n.d."}
+    fields = {
+        "key": latex.escape(key),
+        "note": latex.escape(text),
+        "year": year[0] if year else "n.d.",
+    }
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
     return f"@misc{{{key},\n{lines}}}"

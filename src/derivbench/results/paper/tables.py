@@ -79,7 +79,7 @@ def floats(table: Table) -> str:
         for number, (some_rows, columns) in enumerate(parts, 1):
             part = f" (part {number} of {len(parts)})" if len(parts) > 1 else ""
             caption = " ".join([f"{title}{part}.", *table.notes])
-            label = latex.key("tab", table.name) + (f"-{len(texts) + 1}" if texts else "")
+            label = f"tab:{table.name}" + (f"-{len(texts) + 1}" if texts else "")
             chosen = [[row[at] for at in columns] if row else RULE for row in [header, *some_rows]]
             texts.append(_float(label, caption, chosen, labels))
     return "\n".join(texts)
