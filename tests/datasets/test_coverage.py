@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from derivbench import InputError
+from derivbench import InputError, cli
 from derivbench.config.datasets import FoldSettings, PairSettings
 from derivbench.config.spaces import VectorSettings
 from derivbench.datasets.filtering import prepare
 from derivbench.datasets.reading import read_pairs
 from derivbench.spaces.reading import store_file
-from toy import as_text
+from toy import as_text, predictions
 
 
 def bases(stem, count=20):
@@ -105,3 +105,14 @@ def test_a_list_that_was_encoded_twice(tmp_path):
 def test_no_floor_admits_zero_coverage(tmp_path):
     with pytest.raises(InputError, match=r"0 of 20 pairs.*without a vector are 'b0', 'unb0', 'b1'"):
         scored(tmp_path, as_vectors(bases("a{}")), as_list(bases("b{}")), min_coverage=0)
+
+
+@pytest.mark.parametrize("recoded", ["v", "p"])
+def test_one_flag_serves_whichever_file_is_not_utf8(tmp_path, recoded):
+    words = bases("řeč{}")
+    for name, content in {"v": as_vectors(words), "p": as_list(words)}.items():
+        (tmp_path / name).write_bytes(content.encode("cp1250" if name == recoded else "utf-8"))
+    files = ["--vectors", tmp_path / "v", "--pairs", tmp_path / "p", "--out", tmp_path / "out"]
+    least = ["--methods=baseline", "--scalings=none", "--letters=", "--no-report"]
+    cli.main(["evaluate", *map(str, files), *least, "--encoding=cp1250"])
+    assert sorted(predictions(tmp_path / "out")["base"]) == sorted(words)

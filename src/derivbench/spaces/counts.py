@@ -51,7 +51,7 @@ def _count_column(file: Path, table: wordlists.WordTable) -> int:
         return len(ids) == len(cells) and ids == sorted(set(ids))
 
     columns = table.numeric
-    if not columns:
+    if not columns or not table.rows:
         number, cells = table.rows[0] if table.rows else (1, [])
         shown = " ".join(cells)
         raise InputError(f"{file}, line {number}: expected a word and its count, not {shown!r:.80}")
@@ -67,7 +67,7 @@ def _count_column(file: Path, table: wordlists.WordTable) -> int:
 
 def _numbers(file: Path, table: wordlists.WordTable, at: int) -> np.ndarray:
     """Whole numbers may be grouped as in 1,234 or 1.234; rates may have a decimal comma."""
-    width = len(table.rows[0][1])
+    width = table.width
     # Counted from the end, since a word may hold the separator.
     cells = [row[at - width] if len(row) >= width else "" for _, row in table.rows]
     if all(map(_GROUPED.fullmatch, cells)):

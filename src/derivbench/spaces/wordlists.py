@@ -19,6 +19,7 @@ class WordTable(NamedTuple):
     names: list[str] | None
     """Its header, if it has one."""
     rows: list[rows.Row]
+    width: int
     numeric: list[int]
     """The columns that hold numbers."""
     word_column: int
@@ -61,7 +62,8 @@ def read(path: Path, encoding: str | None) -> WordTable:
     texts = [at for at in range(width) if at not in numeric]
     word_column = ((named if has_header else []) or texts or [0])[0]
     numeric = [at for at in numeric if at != word_column]
-    return WordTable(first if has_header else None, found[has_header:], numeric, word_column, used)
+    names = first if has_header else None
+    return WordTable(names, found[has_header:], width, numeric, word_column, used)
 
 
 def _without_title(found: list[rows.Row], width: int) -> list[rows.Row]:
