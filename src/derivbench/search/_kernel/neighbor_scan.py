@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute import blas, cpus
-from derivbench.compute.compiled import address, allocation_free, float_at, frozen
+from derivbench.compute.compiled import address, allocation_free, float_at, frozen, inlined
 from derivbench.io import progress
 from derivbench.search._kernel import screen
 from derivbench.search._kernel.clusters import Clusters, clusters_of
@@ -17,7 +17,7 @@ from derivbench.search._kernel.frames import WORTHWHILE, Frame, Workload
 from derivbench.search._kernel.masks import lowest_bit, reaching
 from derivbench.search._kernel.product import PANEL, STRIP
 from derivbench.search._kernel.rounding import fetch
-from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
+from derivbench.search._kernel.screen import BAND, Hits, Tile, bounds, margin_of, present
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.table import Neighbors
 
@@ -137,7 +137,7 @@ def _scan(
     with progress.meter("neighbors", len(tiles)) as advance:
 
         def work(_: int) -> None:
-            hits = screen.hits_for(a.blocks[0].stop)
+            hits = screen.hits_for(BAND)
             visit = partial(_visit, matrix, a.lists, b.lists, a is b, hits)
             try:
                 for i, j in waiting:
@@ -162,26 +162,17 @@ def _visit(
     right: Coded,
     tile: Tile,
 ) -> int:
-    """Offer a tile's pairs to both rows' lists. Give up where too many pass an integer screen."""
+    """Work through a tile. Give up where too many pass an integer screen."""
     height = tile.bottom - tile.top
     # Lists take in many rows at first whichever screen is used, so those do not count against it.
     filling = a.gates[tile.top] < -1 or (same and tile.first < tile.bottom)
     budget = 8 * a.keys.shape[1] * height if filling else height * PANEL // 8
     for column in range(tile.first, tile.last, PANEL):
         bottom = min(tile.bottom, column + PANEL) if same else tile.bottom
-        count = _passing(left, right, tile, column, bottom, matrix, a.gates, b.gates[column:], hits)
-        for hit in range(count):
-            i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
-            if (same and i >= j) or (upper < a.gates[i] and upper < b.gates[j]):
-                continue
-            budget -= 1
-            key = -cosine(matrix, left.rows[i], matrix, right.rows[j])
-            if key <= a.keys[i, -1]:
-                insert(a.keys, a.rows, i, key, right.rows[j])
-                a.gates[i] = max(a.gates[i], -a.keys[i, -1])
-            if key <= b.keys[j, -1]:
-                insert(b.keys, b.rows, j, key, left.rows[i])
-                b.gates[j] = max(b.gates[j], -b.keys[j, -1])
+        for top in range(tile.top, bottom, BAND):
+            band = top, min(top + BAND, bottom)
+            count = _passing(left, right, tile, band, column, matrix, a.gates, b.gates, hits)
+            budget -= _offer(matrix, a, b, same, left.rows, right.rows, hits, count)
         budget += height * PANEL // WORTHWHILE
         if budget < 0 and not tile.product.size:
             return column + PANEL
@@ -193,35 +184,61 @@ def _passing(
     left: Coded,
     right: Coded,
     tile: Tile,
+    band: tuple[int, int],
     column: int,
-    bottom: int,
     matrix: np.ndarray,
     left_gates: np.ndarray,
     right_gates: np.ndarray,
     hits: Hits,
 ) -> int:
-    """List the pairs of the panel at `column` whose bound reaches either of their two gates.
-
-    Left rows end at `bottom`, and `right_gates` holds the panel's 64. Returns the number of hits.
-    """
+    """List the pairs of a band and a panel whose bound reaches either gate, and say how many."""
     inside, margin = present(tile, column), margin_of(tile, matrix.shape[1])
     count = fetched = 0
-    for j in range(PANEL):
-        hits.gates[j] = right_gates[j] - margin
-    for top in range(tile.top, bottom, STRIP):
+    for j in range(np.uint64(PANEL)):  # indexes are unsigned, which spares a test on each
+        hits.gates[j] = right_gates[np.uint64(column) + j] - margin
+    for top in range(band[0], band[1], STRIP):
         start, stride = bounds(left, right, tile, top, column, hits)
-        for i in range(top, min(top + STRIP, bottom)):
+        for i in range(top, min(top + STRIP, band[1])):
             line = start + (i - top) * stride
-            mask = reaching(line, left_gates[i] - margin, address(hits.gates, 0)) & inside
-            if mask and count < 256:  # the rows arrive while the other strips are multiplied
+            gate = left_gates[np.uint64(i)] - margin
+            mask = reaching(line, gate, address(hits.gates, 0)) & inside
+            if mask:  # the rows arrive while the other strips are multiplied
                 fetch(matrix, left.rows[i])
             while mask:
-                j = lowest_bit(mask)
-                if not fetched >> j & 1:
-                    fetch(matrix, right.rows[column + j])
+                bit = lowest_bit(mask)
+                if not fetched >> bit & 1:
+                    fetch(matrix, right.rows[column + bit])
                 mask &= mask - 1
-                fetched |= 1 << j
-                hits.left[count], hits.right[count] = i, column + j
-                hits.upper[count] = float_at(line + 4 * j) + margin
+                fetched |= 1 << bit
+                hits.left[count], hits.right[count] = i, column + bit
+                hits.upper[count] = float_at(line + 4 * bit) + margin
                 count += 1
     return count
+
+
+@inlined
+def _offer(
+    matrix: np.ndarray,
+    a: Lists,
+    b: Lists,
+    same: bool,
+    left_rows: np.ndarray,
+    right_rows: np.ndarray,
+    hits: Hits,
+    count: int,
+) -> int:
+    """Offer the listed pairs to both rows' lists. Returns how many had to be computed."""
+    computed = 0
+    for hit in range(count):
+        i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
+        if (same and i >= j) or (upper < a.gates[i] and upper < b.gates[j]):
+            continue
+        computed += 1
+        key = -cosine(matrix, left_rows[i], matrix, right_rows[j])
+        if key <= a.keys[i, -1]:
+            insert(a.keys, a.rows, i, key, right_rows[j])
+            a.gates[i] = max(a.gates[i], -a.keys[i, -1])
+        if key <= b.keys[j, -1]:
+            insert(b.keys, b.rows, j, key, left_rows[i])
+            b.gates[j] = max(b.gates[j], -b.keys[j, -1])
+    return computed

@@ -33,6 +33,8 @@ from derivbench.search._kernel.product import (
 )
 from derivbench.search._kernel.rounding import slack
 
+BAND = 32 * STRIP
+"""Left rows whose hits are settled together, before the rows fetched for them leave the cache."""
 NO_PRODUCT = np.empty((0, 0), np.float32)
 
 
