@@ -44,7 +44,7 @@ TRAINERS = {
     "ppmi-svd": ["levy-etal-2015-improving"],
 }
 CATALOGUE = {
-    "de-lemmas": [SOFTWARE, "jannidis-etal-2021-eltec", "fischer-etal-2019-programmable"],
+    "de-lemmas": ["de-lemmas", *TRAINERS["word2vec"]],
     "de_core_news_lg": ["honnibal-etal-2020-spacy"],
     "en_core_web_lg": ["honnibal-etal-2020-spacy", "pennington-etal-2014-glove"],
     "glove-840b": ["pennington-etal-2014-glove"],
@@ -71,8 +71,10 @@ def _keys_by_cite_text() -> dict[str, list[str]]:
 
 
 class References:
-    """`of[kind, name]` lists the BibTeX keys for one of the run's methods, scalings, spaces,
-    datasets or originals (of open editions)."""
+    """The BibTeX keys of a run, as `of[kind, name]`.
+
+    The kinds are methods, scalings, spaces, datasets and originals (of open editions).
+    """
 
     def __init__(self, view: View) -> None:
         run = self._run = view.run
@@ -91,8 +93,9 @@ class References:
             if original := experiment.edition_of:
                 self.of["originals", original] = CATALOGUE.get(original, [])
             # Results in format 1 do not say which of the two a text belongs to.
-            for text in experiment.cite if not run.citations else []:
-                self.of["unassigned", text] = self._keys(text, f"source{len(self.of)}")
+            if not run.citations:
+                for text in experiment.cite:
+                    self.of["unassigned", text] = self._keys(text, f"source{len(self.of)}")
 
     def _keys(self, text: str, name: str) -> list[str]:
         if text and text not in self._by_text:
