@@ -65,7 +65,7 @@ def test_a_newcomer_learns_the_task_the_winner_and_the_names(page, results):
     expect(card).to_contain_text(re.compile(f"{name} (wins with|ties with .* at) {score:.1f}"))
     expect(card).to_contain_text("From letters alone")
     terms = page.locator("#names dt").all_text_contents()
-    assert {*reported.METHODS, "ls15", "†", "‡", "*", "§"} <= set(terms)
+    assert {*reported.METHODS, "ls15", "first", "my_space", "†", "‡", "*", "§"} <= set(terms)
     expect(page.locator("#names")).not_to_contain_text("no description")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
 

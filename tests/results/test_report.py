@@ -75,9 +75,8 @@ def test_a_space_that_carries_spelling_is_marked_wherever_its_scores_stand(
         claim["on"] += " §"
     report.write(marked, {}, tmp_path)
     page = page_of(tmp_path)
-    names = page.select("td, h3, dt, option")
+    names = page.select("td, h3, .answers dt, option")
     shown = {node.text for node in names if re.match("first|second", node.text)}
-    shown -= {node.text for node in page.select(".inputs dt")}
     assert shown == {"first §", "second §"}
     assert all("§" in node.text for node in page.select("section:not(#hubness) figcaption"))
     for table in (tmp_path / "paper/tables").glob("*.tex"):

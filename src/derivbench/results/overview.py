@@ -56,6 +56,22 @@ def glossary(view: View) -> dict[str, str]:
     return meanings
 
 
+def data_glossary(view: View) -> list[tuple[str, str]]:
+    """What each dataset and space is. One of each may share a name."""
+    datasets, spaces = {}, {}
+    for experiment in view.run.experiments:
+        meaning = "A list of pairs."
+        if original := experiment.edition_of:
+            original = published.DATASETS.get(original, original)
+            meaning = f"An open list of pairs with the patterns of {original}."
+        datasets[experiment.dataset] = meaning
+        about = view.run.spaces[experiment.space]
+        size = f"A space of {about['rows']:,} word vectors with {about['dimensions']:,} dimensions"
+        note = experiment.note.rstrip(".")
+        spaces[experiment.space] = f"{size}: {note}." if note else f"{size}."
+    return [*datasets.items(), *spaces.items()]
+
+
 def cards(view: View) -> list[Card]:
     return [
         Card(
@@ -73,7 +89,8 @@ def cards(view: View) -> list[Card]:
 def _tested(view: View, experiment: Experiment) -> str:
     scores = rows_of(view.scores, experiment).iloc[0]
     names = rows_of(view.table("patterns"), experiment).drop_duplicates("pattern")
-    some = ", ".join(names.nlargest(3, "pairs")["pattern"]) + (", …" if len(names) > 3 else "")
+    largest = ", ".join(names.nlargest(3, "pairs")["pattern"])
+    some = f"{largest}, …" if len(names) > 3 else largest
     text = (
         f"{counted(scores['pairs'], 'pair')} in {counted(scores['patterns'], 'pattern')} ({some}), "
         f"{grids.percent(scores['coverage'])}% of the list, among {scores['candidates']:,} "
@@ -97,21 +114,22 @@ def _winner(view: View, experiment: Experiment) -> str:
     ties = (scores == score).sum() - 1
     if ties:
         return f"{name_of(best)} ties with {counted(ties, 'other')} at {view.metric.show(score)}."
-    return (
-        f"{name_of(best)} {'wins with' if len(scores) > 1 else 'scores'} {view.metric.show(score)}."
-    )
+    verb = "wins with" if len(scores) > 1 else "scores"
+    return f"{name_of(best)} {verb} {view.metric.show(score)}."
 
 
 def _margins(view: View, experiment: Experiment) -> str:
     """Against the study's best and against the baseline, or else against the runner-up."""
     best, metric = view.best(experiment), view.metric
-    ordered = view.best_first(rows_of(view.scores, experiment), metric.name).dropna(
-        subset=metric.name
-    )
+    scored = rows_of(view.scores, experiment).dropna(subset=metric.name)
+    ordered = view.best_first(scored, metric.name)
     scores = ordered.set_index(["method", "scaling"])[metric.name].to_dict()
     landmarks = [REFERENCE, ("avgadd", best[1]), ("baseline", best[1])]
     rivals = [one for one in landmarks if one in scores and one != best]
-    rivals = list(dict.fromkeys([*rivals[:1], *rivals[-1:]])) or list(scores)[1:2]
+    if len(rivals) == len(landmarks):
+        del rivals[1]  # avgadd only stands in for one of the other two
+    if not rivals:
+        rivals = list(scores)[1:2]
     parts = [
         f"{metric.show_difference(scores[best] - scores[rival])} against {name_of(rival)} "
         f"({_significance(view, experiment, best, rival)})"
@@ -134,9 +152,9 @@ def score_cell(view: View, experiment: Experiment, configuration: Configuration)
     if row is None:
         return Cell("–")
     text = metric.show(row[metric.name])
-    best = view.best_score(experiment)
+    is_best = text != "–" and text == metric.show(view.best_score(experiment))
     mark = grids.marks(view.verdicts, experiment.dataset, experiment.space, *configuration)
-    return Cell(text, mark, view.interval(row, metric.name), best=text == metric.show(best) != "–")
+    return Cell(text, mark, view.interval(row, metric.name), best=is_best)
 
 
 def _score_table(view: View, experiment: Experiment, number: int) -> Table:
@@ -151,16 +169,14 @@ def _score_table(view: View, experiment: Experiment, number: int) -> Table:
     for method in view.run.methods:
         row: list[str | Cell] = [method, score_cell(view, experiment, (method, plain))]
         if scaled:
-            gain = grids.gain(view.verdicts, experiment.dataset, experiment.space, method, scaled)
             row.append(score_cell(view, experiment, (method, scaled)))
-            row.append(Cell(gain.removesuffix("*"), "*" if gain.endswith("*") else ""))
+            row.append(Cell(*view.gain(experiment, (method, scaled))))
         if poster:
             score, poster_gain = poster.get(method, ("", ""))
             row.append(Cell(score, detail=poster_gain))
         rows.append(row)
-    return Table(
-        f"scores-{number}", f"Scores on {view.label(experiment)}", header, rows, folded=False
-    )
+    title = f"Scores on {view.label(experiment)}"
+    return Table(f"scores-{number}", title, header, rows, folded=False)
 
 
 def details(view: View) -> list[Table]:

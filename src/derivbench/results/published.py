@@ -1,4 +1,4 @@
-"""The figures on the study's poster, in percent: the score, and the gain from LS15."""
+"""The study's datasets, and its poster's figures in percent: the score, and the gain from LS15."""
 
 from derivbench.results.run import Experiment
 from derivbench.results.view import View
@@ -17,6 +17,12 @@ _POSTER: dict[str, dict[str, tuple[float, float | None]]] = {
         "bestadd3": (37.06, 1.40), "bestadd5": (38.49, 2.12),
     },
 }  # fmt: skip
+
+DATASETS = {
+    "pv": "the German particle verbs of the 2016 study",
+    "kisselew": "the German derivations of Kisselew et al. (2015)",
+    "lazaridou": "the English derivations of Lazaridou et al. (2013)",
+}
 
 
 def of(view: View, experiment: Experiment) -> dict[str, tuple[str, str]]:

@@ -34,7 +34,8 @@ def write(results: Results, extras: dict[str, Path], out: Path) -> None:
     """Write everything under `out`. `extras` are the optional tables that were made, by name."""
     view = View(results, extras)
     main = grids.main(view.scores, view.verdicts, view.run, view.table("controls"))
-    main_sheet = pd.DataFrame([*main.rows, *main.footer], columns=list(main.header))
+    notes = [[note] + [""] * len(view.run.experiments) for note in main.notes]
+    main_sheet = pd.DataFrame([*main.rows, *main.footer, *notes], columns=list(main.header))
     workbook.write({"main": main_sheet} | view.tables, out / "tables/tables.xlsx")
 
     with figures.style():
@@ -49,7 +50,7 @@ def write(results: Results, extras: dict[str, Path], out: Path) -> None:
 
     content = {
         "example": overview.example(view),
-        "glossary": overview.glossary(view),
+        "glossary": [*overview.glossary(view).items(), *overview.data_glossary(view)],
         "cards": overview.cards(view),
         "score_tables": overview.details(view),
         "score_plots": score_plots,

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from derivbench.config.locations import without_secrets
+from derivbench.evaluation.metrics import Metric
 from derivbench.results import grids
 from derivbench.results.folder import Results, read_tsv
 from derivbench.results.run import KEYS, REFERENCE, Configuration, Experiment, Run
@@ -40,6 +41,12 @@ def listed(names: list[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def best_shown(scores: pd.Series, metric: Metric) -> str | None:
+    """The best of these scores as a table prints it, so that all that look alike are bold."""
+    best = scores.min() if metric.lower_is_better else scores.max()
+    return None if pd.isna(best) else metric.show(best)
 
 
 class View:
@@ -75,6 +82,12 @@ class View:
     def best_score(self, experiment: Experiment) -> float:
         row = self._rows[experiment.dataset, experiment.space, *self.best(experiment)]
         return float(row[self.metric.name])
+
+    def gain(self, experiment: Experiment, configuration: Configuration) -> tuple[str, str]:
+        """What the scaling adds to the method's score, and a star if that is significant."""
+        gain = grids.gain(self.verdicts, experiment.dataset, experiment.space, *configuration)
+        number, star, _ = gain.partition("*")
+        return number, star
 
     def featured(self, experiment: Experiment, frame: pd.DataFrame) -> list[Configuration]:
         """The few that a figure shows: the run's best, the study's best, and the baseline."""

@@ -83,11 +83,12 @@ def _folds(view: View, datasets: list[str]) -> str:
     run = view.run
     given = [name for name in datasets if view.settings("datasets", name).get("fold_column")]
     vecto = [name for name in datasets if view.follows_vecto(name)]
-    folds = run.folds or run.configuration["run"].get("folds", 10)
+    folds = run.folds or run.configuration.get("run", {}).get("folds")  # where format 1 has it
+    kind = f"{folds}-fold cross-validation" if folds else "cross-validation"
     sentences = []
     if len(given) + len(vecto) < len(datasets):
         sentences.append(
-            f"We use {folds}-fold cross-validation (seed {run.seed}), in which pairs that share a "
+            f"We use {kind} (seed {run.seed}), in which pairs that share a "
             "word form a family and stay in one fold."
         )
     if given:

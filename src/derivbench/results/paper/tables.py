@@ -7,7 +7,8 @@ from derivbench.evaluation.metrics import Metric
 from derivbench.results import grids, overview
 from derivbench.results.exhibits import Cell, Table
 from derivbench.results.paper import latex
-from derivbench.results.view import View, configurations_in, name_of, rows_of
+from derivbench.results.run import Configuration
+from derivbench.results.view import View, best_shown, configurations_in, name_of, rows_of
 
 # In points. A table is only shrunk a little, before it gets the page's width or is cut in parts.
 COLUMN, PAGE, SHRINK = 219, 455, 0.9
@@ -23,23 +24,28 @@ def main(view: View) -> Table:
     rows: list[Sequence[str | Cell]] = []
     present = configurations_in(view.scores)
     for scaling in dict.fromkeys([*run.scalings, "none"]):
-        for method in (method for method in run.methods if (method, scaling) in present):
-            row: list[str | Cell] = [name_of((method, scaling))]
-            for experiment in run.experiments:
-                cell = overview.score_cell(view, experiment, (method, scaling))
-                gain = grids.gain(
-                    view.verdicts, experiment.dataset, experiment.space, method, scaling
-                )
-                row.append(cell._replace(mark=cell.mark + ("*" if gain.endswith("*") else "")))
-            rows.append(row)
+        for method in run.methods:
+            if (method, scaling) in present:
+                rows.append(_main_row(view, (method, scaling)))
         rows.append(RULE)
     controls = grids.control_rows(view.table("controls"), run)
     rows += [*controls, RULE, *grids.conditions(view.scores, run)]
     marks = grids.MARKS.replace("* the gain", "* differs from the same method unscaled")
-    notes = ["The best is in bold.", marks, *([grids.CONTROLS] if controls else [])]
+    notes = ["The best is in bold.", marks]
+    if controls:
+        notes.append(grids.CONTROLS)
     notes += grids.context(view.scores, run)
     header = ["Method", *map(view.label, run.experiments)]
     return Table("main", view.metric.description, header, rows, 1, notes)
+
+
+def _main_row(view: View, configuration: Configuration) -> list[str | Cell]:
+    row: list[str | Cell] = [name_of(configuration)]
+    for experiment in view.run.experiments:
+        cell = overview.score_cell(view, experiment, configuration)
+        _, star = view.gain(experiment, configuration)
+        row.append(cell._replace(mark=cell.mark + star))
+    return row
 
 
 def metrics(view: View) -> Table:
@@ -52,10 +58,8 @@ def metrics(view: View) -> Table:
         for row in scores.to_dict("records"):
             cells: list[str | Cell] = []
             for metric in [headline, *others]:
-                column = scores[metric.name]
-                best = metric.show(column.min() if metric.lower_is_better else column.max())
                 text = metric.show(row[metric.name])
-                cells.append(Cell(text, best=text == best != "–"))
+                cells.append(Cell(text, best=text == best_shown(scores[metric.name], metric)))
             cells.insert(1, view.interval(row, headline.name) or "–")
             rows.append([view.label(experiment), name_of((row["method"], row["scaling"])), *cells])
     header = ["Dataset", "Method", headline.label, "95% interval", *(one.label for one in others)]
@@ -79,10 +83,14 @@ def floats(table: Table) -> str:
         for number, (some_rows, columns) in enumerate(parts, 1):
             part = f" (part {number} of {len(parts)})" if len(parts) > 1 else ""
             caption = " ".join([f"{title}{part}.", *table.notes])
-            label = f"tab:{table.name}" + (f"-{len(texts) + 1}" if texts else "")
-            chosen = [[row[at] for at in columns] if row else RULE for row in [header, *some_rows]]
+            label = f"tab:{table.name}-{len(texts) + 1}" if texts else f"tab:{table.name}"
+            chosen = [_pick(row, columns) for row in [header, *some_rows]]
             texts.append(_float(label, caption, chosen, labels))
     return "\n".join(texts)
+
+
+def _pick(row: Sequence[str | Cell], columns: list[int]) -> list[str | Cell]:
+    return [row[at] for at in columns] if row else RULE
 
 
 def _by_dataset(table: Table) -> Iterator[tuple[str, Sequence[str], list[Sequence[str | Cell]]]]:
@@ -96,8 +104,8 @@ def _by_dataset(table: Table) -> Iterator[tuple[str, Sequence[str], list[Sequenc
 def _widths(rows: Sequence[Sequence[str | Cell]]) -> list[float]:
     """An estimate for each column. A long heading takes several lines."""
     header, *body = filter(None, rows)
-    body += [[max(_heading_lines(str(name)), key=len) for name in header]]
-    columns = zip(*body, strict=True)
+    longest_lines = [max(_heading_lines(str(name)), key=len) for name in header]
+    columns = zip(longest_lines, *body, strict=True)
     return [GAP + LETTER * max(len(_text(cell)) for cell in column) for column in columns]
 
 
@@ -124,15 +132,15 @@ def _float(label: str, caption: str, rows: Sequence[Sequence[str | Cell]], label
         stacked = f"\\shortstack[{side}]{{" + "\\\\".join(lines) + "}"
         headings.append(stacked if len(lines) > 1 else lines[0])
     # Marks hang to the right of their numbers, so that the digits stay aligned.
-    padding = {
-        at: max((_cell(row[at]).mark for row in body if row), key=len, default="")
-        for at in range(len(header))
-    }
-    blocks = [
-        [[_latex(cell, padding[at], at >= labels) for at, cell in enumerate(row)] for row in block]
-        for is_row, block in groupby(body, bool)
-        if is_row
-    ]
+    columns = zip(*filter(None, body), strict=True)
+    paddings = [max((_cell(cell).mark for cell in column), key=len) for column in columns]
+    blocks: list[list[list[str]]] = [[]]
+    for row in body:
+        if not row:
+            blocks.append([])
+            continue
+        cells = [_latex(cell, paddings[at], at >= labels) for at, cell in enumerate(row)]
+        blocks[-1].append(cells)
     wide = sum(_widths(rows)) * SHRINK > COLUMN
     return latex.table(label, latex.escape(caption), alignment, [[headings], *blocks], wide)
 
@@ -141,7 +149,9 @@ def _heading_lines(name: str) -> list[str]:
     if " / " in name:  # a dataset and its space
         return [_text(line) for line in name.split(" / ", 1)]
     first, _, rest = name.partition(" ")
-    return [_text(first), _text(rest)] if len(name) > 10 and len(rest) > 2 else [_text(name)]
+    if len(name) > 10 and len(rest) > 2:
+        return [_text(first), _text(rest)]
+    return [_text(name)]
 
 
 def _cell(cell: str | Cell) -> Cell:
@@ -155,7 +165,8 @@ def _text(cell: str | Cell) -> str:
 
 def _latex(given: str | Cell, padding: str, is_number: bool) -> str:
     cell = _cell(given)
-    text = latex.escape(_text(cell).replace("-", "−") if is_number else _text(cell))
+    plain = _text(cell).replace("-", "−") if is_number else _text(cell)
+    text = latex.escape(plain)
     if cell.best:
         text = f"\\textbf{{{text}}}"
     if cell.mark:

@@ -20,7 +20,8 @@ EXPLANATION = (
 
 def ask(view: View) -> Question:
     question = Question("controls-question", "Is it meaning, or only spelling?", EXPLANATION)
-    rows, compared = [], {}
+    rows = []
+    compared: dict[str, tuple[float, float]] = {}
     for experiment in view.run.experiments:
         label = view.label(experiment)
         if text := sentences(view, experiment):

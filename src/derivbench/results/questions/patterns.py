@@ -6,7 +6,7 @@ from derivbench.results import figures, grids
 from derivbench.results.exhibits import Answer, Cell, Plot, Question, Table, explorer_link, p_text
 from derivbench.results.questions import plotting
 from derivbench.results.run import Experiment
-from derivbench.results.view import View, name_of, rows_of
+from derivbench.results.view import View, best_shown, name_of, rows_of
 
 MOST_DRAWN = 30
 EXPLANATION = (
@@ -118,7 +118,7 @@ def _by_method(view: View) -> Table:
         scores = scores[view.one_per_method(experiment)].droplevel("scaling", axis=1)
         sizes = patterns.groupby("pattern")["pairs"].first()
         for pattern, row in scores.reindex(columns=view.run.methods).iterrows():
-            best = metric.show(row.min() if metric.lower_is_better else row.max())
+            best = best_shown(row, metric)
             cells = [Cell(text, best=text == best) for text in map(metric.show, row)]
             scaling = view.best(experiment)[1]
             rows.append([view.label(experiment), pattern, scaling, f"{sizes[pattern]:,}", *cells])
