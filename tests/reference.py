@@ -44,7 +44,7 @@ def scaler(name, rows):
         others = np.array([np.delete(1 - cosines(rows, row), at) for at, row in enumerate(rows)])
         means, deviations = others.mean(axis=1), others.std(axis=1)
     if kind == "isf":
-        for_words = np.array([np.exp(30 * cosines(rows, row)).sum() for row in rows])
+        for_words = np.array([np.exp(10 * cosines(rows, row)).sum() for row in rows])
 
     def scaled(query):
         distance = np.maximum(1 - cosines(rows, query), 0)
@@ -64,7 +64,7 @@ def scaler(name, rows):
                 mine = norm.logsf(distance, distance.mean(), distance.std())
                 return -(mine + norm.logsf(distance, means, deviations))
             case "isf":
-                for_query = np.exp(30 * (1 - distance))
+                for_query = np.exp(10 * (1 - distance))
                 return -for_query / (for_query + for_words)
 
     return scaled

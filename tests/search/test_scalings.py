@@ -78,7 +78,7 @@ def test_every_scaling_keeps_the_contract(name, kind, tmp_path):
 
 def test_the_sampled_inverted_softmax_is_near_the_full_one(monkeypatch):
     monkeypatch.setattr(scalings, "SOFTMAX_SAMPLE", 300)
-    monkeypatch.setattr(scalings, "BETA", 5.0)  # so low that the sampled part is most of the sum
+    monkeypatch.setattr(scalings, "BETA", 5.0)  # so that, with so few rows, the sample matters
     unit = reference.unit(awkward("random", 1200, 40, 0))
     geometry = Geometry(unit.astype("f"), np.ones(1200), np.zeros(1200, np.int8))
     form = ALL["isf"].on(geometry, nearest_neighbors(unit, 15))

@@ -36,7 +36,7 @@ __all__ = [
 USUAL_DEPTH = 15
 """No table is made shallower, so that the study's scaling never needs a second one."""
 FLOOR = 1e-6
-BETA = 30.0  # the inverted softmax's inverse temperature
+BETA = 10.0  # the inverted softmax's inverse temperature, as in the code of Smith et al.
 SOFTMAX_SAMPLE = 1500
 
 
@@ -147,7 +147,7 @@ def inverted_softmax(space: Neighborhoods) -> Affine:
     P = e / (e + Z), with e = exp(β cos(x, y)) and Z the sum of exp(β cos(w, y)) over all candidates
     w (Smith et al. 2017). P rises with e / Z, so the key is d + log(Z) / β.
 
-    Z is exact for y and its neighbors, which carry most of it. Like Smith et al., we estimate the
+    Z is exact for y and its neighbors, whose terms are the largest. Like Smith et al., we estimate the
     rest from a sample of 1,500 words.
     """
     from derivbench.search.cosine import cosines
