@@ -1,91 +1,84 @@
-"""The ranker without each group of its features, on data that the default run does not use.
+"""The ranker without each group of its features, on pairs that the default run does not use.
 
-Run config/examples/swedish.yaml and derivbase.yaml first; this reads their spaces and pairs.
+    python benchmarks/ablation.py [SPACE]
+
+The pairs are DErivBase's that share no word with the German default datasets.
 """
 
-from functools import partial
+import sys
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-import harness
+import derivbench
 from derivbench import bundle
-from derivbench.config.datasets import FoldSettings, PairSettings
-from derivbench.datasets.filtering import prepare
-from derivbench.datasets.reading import KEY
-from derivbench.datasets.weights import headline_weights
-from derivbench.evaluation import records, training
-from derivbench.methods.contract import Method, Vectors
-from derivbench.methods.ranker import ranker
-from derivbench.methods.registry import Registry
-from derivbench.search import scalings, shards
-from derivbench.search.searcher import Searcher
-from harness import THREADS, WORK
+from derivbench.methods import Scoring, method
+from derivbench.methods.ranking import features, fitting
+from derivbench.methods.ranking.models import Pattern
 
-GROUPS = [
-    "whitened",
-    "error metric",
-    "reverse map",
-    "linear classifiers",
-    "kernel classifier",
-    "lengths",
-]
-MOST = 150  # pairs of one DErivBase pattern
+PATTERNS = """dAA02 dAN02 dAN03 dNA01 dNA02 dNA05 dNA29 dNV05 dNV17 dNV20 dNV22 dVA01 dVN03 dVN07
+    dVV02 dVV03 dVV05 dVV13 dVV14 dVV22 dVV26 dVV30 dVV31 dVV33""".split()  # noqa: SIM905
+MOST = 120  # pairs of one pattern
 
 
-def derivbase(space):
-    """The pairs that share no word with the German default datasets."""
-    taken = {
-        word
-        for name in ("pv-open", "kisselew-open")
-        for word in pd.read_csv(bundle.ROOT / f"resources/{name}.tsv", sep="\t").to_numpy().ravel()
-    }
-    pairs = pd.read_parquet(WORK / "pairs/derivbase/de_core_news_lg.parquet")
-    lemmas = pairs[["base", "derived"]].map(lambda word: word.rpartition("_")[0])
-    free = pairs.loc[pairs["dropped"].isna() & ~lemmas.isin(taken).any(axis=1), KEY]
-    chosen = free.sample(frac=1, random_state=0).groupby("pattern").head(MOST)
-    return pa.Table.from_pandas(
-        prepare(chosen, space, PairSettings(tagged=True), FoldSettings(), "derivbase")
+def development_pairs(space):
+    taken = set()
+    for name in ("pv-open", "kisselew-open"):
+        listed = pd.read_csv(bundle.ROOT / f"resources/{name}.tsv", sep="\t")
+        taken.update(listed[["base", "derived"]].stack().str.lower())
+    covered = derivbench.evaluate(space, "derivbase", "baseline", "none", letters=[]).predictions
+    words = covered[["base", "derived"]].map(lambda word: word.rpartition("_")[0])
+    free = ~words.map(str.lower).isin(taken).any(axis=1) & covered["pattern"].isin(PATTERNS)
+    pairs = (
+        words[free].assign(pattern=covered["pattern"]).sort_values(["pattern", "base", "derived"])
     )
+    return pairs.sample(frac=1, random_state=0).groupby("pattern").head(MOST)
 
 
-def recall(name, space, pairs):
-    methods = [Registry()[own] for own in ("bestadd5", "ridge")]
-    variants = {
-        "ranker's map alone": lambda train, test: ranker(train, test).queries,
-        "ranker": ranker,
-    }
-    variants |= {f"without {group}": partial(ranker, without=(group,)) for group in GROUPS}
-    variants["without both classifiers"] = partial(ranker, without=tuple(GROUPS[3:5]))
-    methods += [Method(label, predict, "", "") for label, predict in variants.items()]
-    table, items = (
-        shards.read_table(min((WORK / "neighbors" / name).glob("k*.npy"))),
-        training.items_of(pairs),
-    )
-    folds = training.train(Vectors(space.geometry, table), items, methods, 0, THREADS)
-    searcher = Searcher(space.geometry, table, [scalings.Scalings()["ls15"]], THREADS)
-    ranks = pa.concat_tables(records.ranked(space, searcher, pairs, items, folds, {})).to_pandas()
-    weights = pd.Series(headline_weights(items.pattern), items.pair)
-    hits = (ranks["rank"] <= 5) * np.asarray(weights[ranks["pair"]])
-    return (
-        hits.groupby(ranks["method"], sort=False)
-        .sum()
-        .rename(f"{name[:2]}, {len(items.pair):,} pairs")
-    )
+def fitted(fold):
+    """The variants share the models, the training lists and the described shortlists."""
+    return *fitting.fit(fold), {}
+
+
+def feature_names(fold, group):
+    models, _, _ = fold.once(fitted)
+    rows = fold.pairs[0][:1]
+    lists = features.Lists(Pattern(models, 0), models.predict(0, rows[:, 0]), rows)
+    return set(group(lists)) - {"shortlist"}
+
+
+def scorer(fold, group, products):
+    _, lists, _ = fold.once(fitted)
+    without = feature_names(fold, group) if group else ()
+    return fitting.Scorer(lists, without, fitting.CROSSED if products else ())
+
+
+def variant(name, group=None, products=True, rerank=True):
+    @method(name, neighbors=15)
+    def predict(train, test):
+        models, _, described = train.fold.once(fitted)
+        predicted = models.predict(train.pattern, test.base_rows)
+
+        def scores(rows):
+            key = train.pattern, rows.tobytes()
+            if key not in described:
+                described[key] = features.describe(Pattern(models, train.pattern), predicted, rows)
+            return train.fold.once(scorer, group, products)(described[key])
+
+        return Scoring(
+            predicted.vectors,
+            view=models.view,
+            rerank=scores if rerank else None,
+            depth=fitting.DEPTH,
+        )
+
+    return predict
 
 
 if __name__ == "__main__":
-    swedish, german = map(harness.default_space, ("sv_core_news_lg", "de_core_news_lg"))
-    listed = pq.read_table(WORK / "pairs/morphynet-sv/sv_core_news_lg.parquet")
-    both = pd.concat(
-        [
-            recall("sv_core_news_lg", swedish, listed),
-            recall("de_core_news_lg", german, derivbase(german)),
-        ],
-        axis=1,
-    )
-    harness.header("With ls15", *both.columns)
-    for label, scores in both.iterrows():
-        harness.row(label, *(f"{100 * score:.1f}" for score in scores))
+    space = sys.argv[1] if sys.argv[1:] else "de-lemmas"
+    methods = ["bestadd5", variant("shortlist", rerank=False), variant("whole")]
+    methods.append(variant("no-products", products=False))
+    methods += [variant(f"no-{group.__name__}", group) for group in features.GROUPS]
+    found = derivbench.evaluate(space, development_pairs(space), methods, "ls15", letters=[])
+    scores = found.scores.set_index("method")[["pairs", "recall@5", "mrr"]]
+    print(scores.round(4).to_string())

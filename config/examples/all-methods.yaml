@@ -1,6 +1,6 @@
 # Every method on the default datasets.
 run:
   methods: [baseline, avgadd, bestadd1, bestadd3, bestadd5, wadd, mult, dilation, fulladd, lexfunc,
-            3cosadd, 3cosmul, pairdistance, lrcos, ridge, ranker, centroid, classifier]
+            3cosadd, 3cosmul, pairdistance, lrcos, scaledadd, ridge, ranker, centroid, classifier]
 paths:
   results: results/all-methods

@@ -110,15 +110,34 @@ def offsets(lists: Lists) -> Features:
 def word_class(lists: Lists) -> Features:
     """Does the candidate look like a derived word of this pattern, whatever its base?"""
     pattern = lists.pattern
-    nearest = _soft_maximum(lists.words @ pattern.derived.T, ~lists.is_answer_of, 8)
+    cosines = lists.words @ pattern.derived.T
+    cosines[lists.is_answer_of] = -1
+    nearest = _soft_maximum(cosines, ~lists.is_answer_of, 8)
     scores = pattern.discriminate(lists.words, lists.shares)
     scores = (scores - pattern.typical) / pattern.typical_spread
     return {
         "mean derived word": lists.to_derived_mean / (np.linalg.norm(pattern.derived_mean) + 1e-4),
         "nearest derived words": lists.spread(nearest),
+        "nearest derived word": lists.spread(cosines.max(axis=1)),
         "mean base": lists.spread(lists.words @ normalised(pattern.base_mean[None])[0]),
         "against neighbors of bases": lists.spread(scores[:, 0]),
         "against neighbors of derived words": lists.spread(scores[:, 1]),
+    }
+
+
+def all_patterns(lists: Lists) -> Features:
+    """Does it look like a derived word of any pattern? All particle verbs have much in common."""
+    models = lists.pattern.models
+    direction = (models.precision @ models.answer_mean).astype(np.float32)
+    scores = np.column_stack([lists.words @ models.answer_mean, lists.words @ direction])
+    known = np.isin(lists.distinct, models.answers)
+    words = lists.words[known]
+    steps = (words - models.answer_mean) / max(len(models.answers) - 1, 1)
+    scores[known, 0] -= (words * steps).sum(axis=1)
+    scores[known, 1] -= ((words @ models.precision) * steps).sum(axis=1)
+    return {
+        "mean of all derived words": lists.spread(scores[:, 0]),
+        "against any word": lists.spread(scores[:, 1]),
     }
 
 
@@ -156,6 +175,11 @@ def length(lists: Lists) -> Features:
     return _beside_base(lists, "length", lists.view.lengths)
 
 
+def oddness(lists: Lists) -> Features:
+    """Words of a narrow use lie far out on the minor axes, and so do their derived words."""
+    return _beside_base(lists, "oddness", lists.view.oddness)
+
+
 def _beside_base(lists: Lists, name: str, values: np.ndarray) -> Features:
     of_base, of_words = values[lists.predicted.bases, None], values[lists.rows]
     surprise = Trend.of(values, lists.pattern.pairs).surprise(of_base, of_words)
@@ -175,10 +199,12 @@ GROUPS: list[Callable[[Lists], Features]] = [
     similarity,
     offsets,
     word_class,
+    all_patterns,
     other_bases,
     neighborhoods,
     frequency,
     length,
+    oddness,
 ]
 
 

@@ -23,11 +23,13 @@ MOST_LISTS = 1600
 WRONG_PLACES = np.r_[0:12, 13:48:4, 52 : DEPTH - 1 : 14]
 """A training list keeps its first wrong candidates, then ever fewer, which stand for the rest."""
 CROSSED = (
+    "shortlist",
     "centered cosine",
     "exemplars",
     "mean derived word",
     "nearest derived words",
     "against neighbors of bases",
+    "mean of all derived words",
     "all bases",
     "both words' neighbors",
     "cohesion",
@@ -37,9 +39,10 @@ CROSSED = (
     "base's count",
     "count given the base's",
     "length given the base's",
+    "oddness given the base's",
 )
 """The products of each two of these are terms too: a close word must also be of the right class."""
-PENALTY, PRODUCT_PENALTY = 2.0, 40.0
+PENALTY, PRODUCT_PENALTY = 2.0, 60.0
 
 
 class TrainingLists(NamedTuple):
@@ -53,19 +56,25 @@ class TrainingLists(NamedTuple):
 class Scorer:
     """A weighted sum of features and their products. Few lists leave it near the shortlist."""
 
-    def __init__(self, lists: TrainingLists | None, without: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        lists: TrainingLists | None,
+        without: Collection[str] = (),
+        crossed: Collection[str] = CROSSED,
+    ) -> None:
+        """`without` and `crossed` name features, for ablations."""
         self.weights: np.ndarray | None = None
         if lists is None:
             return
         self.names = [name for name in lists.features if name not in without]
-        self.crossed = [at for at, name in enumerate(self.names) if name in CROSSED]
+        self.crossed = [at for at, name in enumerate(self.names) if name in crossed]
         self.means = np.array([lists.features[name].mean() for name in self.names])
         self.scales = np.array([lists.features[name].std() + 1e-3 for name in self.names])
         self.sharpness = 1 / (lists.features["shortlist"][:, 1:].std(axis=1).mean() + 1e-3)
 
-        standard, crossed = self._standardised(lists.features)
+        standard, factors = self._standardised(lists.features)
         self.left, self.right = np.triu_indices(len(self.crossed))
-        terms = np.dstack([standard, crossed[..., self.left] * crossed[..., self.right]])
+        terms = np.dstack([standard, factors[..., self.left] * factors[..., self.right]])
         penalties = np.repeat([PENALTY, PRODUCT_PENALTY], [len(self.names), len(self.left)])
         with np.errstate(divide="ignore"):
             offsets = self.sharpness * lists.features["shortlist"] + np.log(lists.multiplicities)
@@ -76,11 +85,11 @@ class Scorer:
     def __call__(self, features: Features) -> np.ndarray:
         if self.weights is None:
             return features["shortlist"]
-        standard, crossed = self._standardised(features)
+        standard, factors = self._standardised(features)
         single, products = np.split(self.weights, [len(self.names)])
         table = np.zeros((len(self.crossed), len(self.crossed)))
         table[self.left, self.right] = products
-        interactions = ((crossed @ table) * crossed).sum(axis=2)
+        interactions = ((factors @ table) * factors).sum(axis=2)
         return self.sharpness * features["shortlist"] + standard @ single + interactions
 
     def _standardised(self, features: Features) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from derivbench.compute import cpus
 from derivbench.methods.ranking import prediction
 from derivbench.methods.ranking.whitening import Whitened, normalised
 
@@ -30,6 +31,12 @@ class Models:
         spread = words.T @ words / len(words)
         self.precision = prediction.ridge_solve(spread, np.eye(size), SPREAD_PENALTY / size)
         """The inverse covariance of derived words and of the words that they are confused with."""
+        self.answers = np.unique(pooled[:, 1])
+        totals = (
+            view.unit[self.answers[span]].sum(axis=0)
+            for span in cpus.spans(len(self.answers), 4096)
+        )
+        self.answer_mean = sum(totals) / len(self.answers)
 
     def predict(self, pattern: int, bases: np.ndarray) -> prediction.Prediction:
         return prediction.predict(self.view, self.shared, self.pairs[pattern], bases)

@@ -14,7 +14,7 @@ from derivbench.search.scalings import Affine
 
 SAMPLE = 30_000  # candidates from which the axes are estimated
 DAMPING = 0.01  # of the mean variance, added to each
-ISOLATION_BONUS = 0.35
+ISOLATION_BONUS = 0.55
 """Times μ, taken off a candidate's distance so that hubs do not fill the shortlist."""
 NEIGHBORHOOD = 10
 
@@ -37,7 +37,10 @@ class Whitened(View):
         self.counts = None
         if space.counts is not None:
             self.counts = _standard_logs(space.counts, space.candidates)
-        super().__init__(space, _half_whitened(space), Affine(offset=-ISOLATION_BONUS * self.mu))
+        unit, distances = _half_whitened(space)
+        self.oddness = _standard_logs(distances, space.candidates)
+        """How far a word lies from the space's mean once all axes count the same."""
+        super().__init__(space, unit, Affine(offset=-ISOLATION_BONUS * self.mu))
 
     def neighborhoods(self, rows: np.ndarray) -> np.ndarray:
         """The centroid of each row's nearest neighbors."""
@@ -57,7 +60,8 @@ def _standard_logs(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     return (logs - logs[candidates].mean()) / (logs[candidates].std() + 0.01)
 
 
-def _half_whitened(space: Vectors) -> np.ndarray:
+def _half_whitened(space: Vectors) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at unit length, and the lengths that they would have if fully whitened."""
     size = space.unit.shape[1]
     sample = space.candidates[:: len(space.candidates) // SAMPLE + 1]
     mean, scatter = np.zeros(size), np.zeros((size, size))
@@ -68,8 +72,11 @@ def _half_whitened(space: Vectors) -> np.ndarray:
     variances, axes = np.linalg.eigh(scatter - np.outer(mean, mean))
     variances = variances.clip(min=0)
     variances += DAMPING * variances.mean() + 1e-9
-    transform = (axes * (variances / variances.mean()) ** -0.25)[:, ::-1].copy()
-    whitened = np.empty(space.unit.shape, np.float32)
+    scales = (variances[::-1] / variances.mean()) ** -0.25
+    transform = axes[:, ::-1] * scales
+    whitened, lengths = np.empty(space.unit.shape, np.float32), np.empty(len(space.unit))
     for span in cpus.spans(len(whitened), 2048):
-        whitened[span] = normalised((space.unit[span] - mean) @ transform)
-    return whitened
+        block = (space.unit[span] - mean) @ transform
+        whitened[span] = normalised(block)
+        lengths[span] = np.sqrt(block**2 @ scales**2 + 1e-8)
+    return whitened, lengths
