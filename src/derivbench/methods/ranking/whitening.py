@@ -53,10 +53,10 @@ class Whitened(View):
 
 
 def _standard_logs(values: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Logarithms, in standard deviations from the candidates' mean. Zero counts as the least."""
+    """Logarithms, in standard deviations from the candidates' mean. Zero is half the least."""
     listed = values[candidates]
     least = listed[listed > 0].min(initial=listed.max()) or 1
-    logs = np.log(np.maximum(values, least, dtype=np.float64))
+    logs = np.log(np.maximum(values, least / 2, dtype=np.float64))
     return (logs - logs[candidates].mean()) / (logs[candidates].std() + 0.01)
 
 
