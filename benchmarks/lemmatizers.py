@@ -50,14 +50,14 @@ def with_spacy(language, model):
 
 
 def compared(treebank, annotate):
-    """A row for each word that is no punctuation."""
+    """A row for each token that has a letter or a digit."""
     rows = []
     for sentence in treebank:
         gold = sentences.texts(sentence, lemmas=True, join_particles=True)
         guessed = annotate([token.word for token in sentence])
         heads = {token.head for token, lemma in zip(sentence, gold, strict=True) if not lemma}
         for token, lemma, guess in zip(sentence, gold, guessed, strict=True):
-            if token.pos != "PUNCT":
+            if any(map(str.isalnum, token.word)):
                 ours, _, tag = guess.rpartition("_")
                 # Some treebanks keep the spellings from before 1996, such as daß.
                 right = ours.replace("ß", "ss") == lemma.replace("ß", "ss")
