@@ -147,8 +147,8 @@ def inverted_softmax(space: Neighborhoods) -> Affine:
     P = e / (e + Z), with e = exp(β cos(x, y)) and Z the sum of exp(β cos(w, y)) over all candidates
     w (Smith et al. 2017). P rises with e / Z, so the key is d + log(Z) / β.
 
-    Z is exact for y and its neighbors, whose terms are the largest. Like Smith et al., we estimate the
-    rest from a sample of 1,500 words.
+    Z is exact for y and its neighbors, whose terms are the largest. Like Smith et al., we estimate
+    the rest from a sample of 1,500 words.
     """
     from derivbench.search.cosine import cosines
 
