@@ -16,7 +16,7 @@ from derivbench.spaces.space import Space
 TRAINED = 20_000
 TESTED = 2_000
 CARRIES_SPELLING = 0.2
-"""Between what spaces with and without subwords score; docs/outputs.md has the figures."""
+"""Between what spaces with and without subwords score; docs/protocol.md has the figures."""
 FEWEST_HITS = 6  # chance gives one hit, whatever the number of words, and six once in 1,700 times
 
 
