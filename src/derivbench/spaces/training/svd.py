@@ -22,12 +22,11 @@ from derivbench.compute.memory import aligned
 BLOCK = 16
 STRIPES = 8  # of rows, summed in a fixed order, so that the threads do not change the result
 TOLERANCE = 1e-3  # of each residual, relative to its eigenvalue
-CHECK_EVERY = 8  # blocks
+CHECK_EVERY = 8  # blocks; a check is dear, and real corpora need over four vectors a dimension
 
 
 def leading(matrix: csr_array, rank: int, seed: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """U·Σ and the singular values, the largest first. The matrix holds float32."""
-    largest_basis = BLOCK * ((6 * rank + 512) // BLOCK)
     cuts = np.searchsorted(matrix.indptr, np.linspace(0, matrix.nnz, STRIPES + 1)[1:-1])
     stripes = list(pairwise([0, *cuts.tolist(), matrix.shape[0]]))
     arrays = matrix.data, matrix.indices, matrix.indptr
@@ -46,13 +45,17 @@ def leading(matrix: csr_array, rank: int, seed: int, threads: int) -> tuple[np.n
         return _product(*arrays, _in_cache_lines(block))[:, : block.shape[1]]
 
     with blas.single_threaded():
-        if matrix.shape[1] <= largest_basis + BLOCK:
+        if matrix.shape[1] <= _largest_basis(rank) + BLOCK:
             squares, right = _by_dense_gram(matrix, rank)
         else:
-            squares, right = _lanczos(gram_times, matrix.shape[1], rank, largest_basis, seed)
+            squares, right = _lanczos(gram_times, matrix.shape[1], rank, seed, threads)
     blocks = (right[:, span] for span in cpus.spans(rank, BLOCK))
     scaled_left = np.hstack(list(cpus.in_order(times, blocks, threads)))
     return scaled_left, np.sqrt(squares.clip(min=0))
+
+
+def _largest_basis(rank: int) -> int:
+    return BLOCK * ((6 * rank + 512) // BLOCK)
 
 
 def _by_dense_gram(matrix: csr_array, rank: int) -> tuple[np.ndarray, np.ndarray]:
@@ -69,14 +72,15 @@ def _largest_eigenpairs(symmetric: np.ndarray, count: int) -> tuple[np.ndarray, 
 
 
 def _lanczos(
-    multiply: Callable[[np.ndarray], np.ndarray], size: int, rank: int, limit: int, seed: int
+    multiply: Callable[[np.ndarray], np.ndarray], size: int, rank: int, seed: int, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The largest eigenvalues of a symmetric operator, with their vectors."""
+    limit = _largest_basis(rank)
     generator = np.random.default_rng(seed)
     start = generator.standard_normal((size, BLOCK), np.float32)
     basis = np.empty((limit + BLOCK, size), np.float32)  # orthonormal rows
     basis[:BLOCK] = _orthonormal(start).T
-    projected = np.zeros((limit + BLOCK, limit + BLOCK))  # the operator in that basis
+    projected = np.zeros((limit + BLOCK,) * 2, np.float32)  # the operator in that basis
     scale = 0.0
     for end in range(BLOCK, limit + 1, BLOCK):
         newest, following = slice(end - BLOCK, end), slice(end, end + BLOCK)
@@ -91,16 +95,25 @@ def _lanczos(
         noise = (generator.random(remainder.shape, np.float32) - 0.5) * (1e-7 * scale)
         block = _orthonormal(remainder + noise)
         # Rounding lets the earlier blocks creep back in.
-        block -= ((block.T @ basis[:end].T) @ basis[:end]).T
-        block = _orthonormal(block)
+        block = _orthonormal(_without(basis[:end], block, threads))
         basis[following] = block.T
         projected[following, newest] = coupling = block.T @ remainder
-        if end == limit or (end >= 2 * rank and end % (CHECK_EVERY * BLOCK) == 0):
+        if end == limit or (end >= 4 * rank and end % (CHECK_EVERY * BLOCK) == 0):
             values, vectors = _largest_eigenpairs(projected[:end, :end], rank)
             residuals = np.linalg.norm(coupling @ vectors[newest], axis=0)
             if (residuals <= TOLERANCE * values + 1e-6 * values[0]).all():
                 break
-    return values, basis[:end].T @ vectors.astype(np.float32)
+    return values, basis[:end].T @ vectors
+
+
+def _without(basis: np.ndarray, block: np.ndarray, threads: int) -> np.ndarray:
+    """The block's columns, less their parts along the basis's rows."""
+
+    def part_along(rows: slice) -> np.ndarray:
+        return np.asarray((block.T @ basis[rows].T) @ basis[rows])
+
+    parts = cpus.in_order(part_along, cpus.spans(len(basis), 16 * BLOCK), threads)
+    return block - np.transpose(sum(parts))
 
 
 def _orthonormal(block: np.ndarray) -> np.ndarray:

@@ -80,7 +80,7 @@ def with_short_lines(block: str) -> str:
 
 
 def _shuffled(blocks: Iterable[str], scratch: Path, seed: int) -> Iterator[str]:
-    """Deal the lines onto piles on disk at random, then shuffle each pile."""
+    """Scatter the lines over piles on disk at random, then shuffle each pile."""
     generator = random.Random(seed)
     paths = [scratch / f"pile{number}" for number in range(PILES)]
     with ExitStack() as stack:
