@@ -17,7 +17,7 @@ def write(run: Run, files: Sequence[Files], sizes: Sequence[int | None], out: Pa
         available = _training_pairs(outcome)
         if size is not None and size >= available.max():
             continue  # the limit left nothing out, so this is the curve's last point again
-        used = available.clip(max=size)
+        used = available if size is None else np.minimum(available, size)
         per_pattern = np.bincount(outcome.patterns, used) / np.bincount(outcome.patterns)
         frame = scores.overall(outcome)
         frame.insert(len(KEYS), "training_pairs", used.max())
