@@ -226,4 +226,4 @@ def spelling(scores: pd.DataFrame, run: Run) -> Grid:
         "In percent. R@1 and R@5 are means over patterns. R@1 altered is the mean over the pairs "
         "that are not plain concatenation. An answer that a model does not propose is a miss."
     )
-    return Grid(header, rows, 2, notes=[note])
+    return Grid(header, rows, 2, notes=[note, *spelling_notes(run)])

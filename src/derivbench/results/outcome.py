@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -120,3 +120,8 @@ def outcomes_of(run: Run, files: Sequence[Files]) -> list[Outcome]:
         Outcome.read(experiment, its_files, run, probes[its_files.space])
         for experiment, its_files in zip(run.experiments, files, strict=True)
     ]
+
+
+def probes_of(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Any]]:
+    """Each space's spelling probe, as `Run.probes` holds it."""
+    return {outcome.experiment.space: outcome.probe._asdict() for outcome in outcomes}

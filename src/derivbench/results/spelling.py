@@ -11,7 +11,7 @@ from derivbench.evaluation import spelling as track
 from derivbench.evaluation.training import Items, items_of
 from derivbench.results import grids, predictions, registry, scores
 from derivbench.results.markup import Grid
-from derivbench.results.outcome import Files, Outcome, outcomes_of
+from derivbench.results.outcome import Files, Outcome, outcomes_of, probes_of
 from derivbench.results.run import Run
 from derivbench.results.tables.significance import tests_of
 from derivbench.spelling import rules
@@ -27,6 +27,7 @@ RULES_NOTE = (
 def write(run: Run, files: Sequence[Files], out: Path) -> None:
     run = run.model_copy(update={"headline": "recall@1"})
     outcomes = outcomes_of(run, files)
+    run.probes = probes_of(outcomes)
     frames, induced = [], []
     for outcome in outcomes:
         pairs = pq.read_table(outcome.files.pairs)
@@ -46,7 +47,7 @@ def write(run: Run, files: Sequence[Files], out: Path) -> None:
 def _scores(outcome: Outcome, items: Items, examples: list[Example]) -> pd.DataFrame:
     altered = outcome.tested.index.isin(items.pair[track.is_altered(examples)])
     hits = outcome.ranks[:, altered] == 1
-    frame = scores.overall(outcome).drop(columns="carries_spelling")
+    frame = scores.overall(outcome)
     frame["recall@1_altered"] = hits.mean(axis=1) if altered.any() else np.nan
     frame["pairs_altered"] = altered.sum()
     return frame

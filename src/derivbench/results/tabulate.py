@@ -12,7 +12,7 @@ import pyarrow as pa
 import derivbench
 from derivbench.compute import blas
 from derivbench.results import claims, predictions, registry
-from derivbench.results.outcome import Files, outcomes_of
+from derivbench.results.outcome import Files, outcomes_of, probes_of
 from derivbench.results.run import Run
 from derivbench.spaces.space import Space
 
@@ -27,7 +27,7 @@ def tabulate(
     predictions.write(outcomes, out / "predictions.parquet")
     pa.default_memory_pool().release_unused()  # NumPy, which works from here on, cannot reuse it
     run = _completed(run, files, hubness)
-    run.probes = {outcome.experiment.space: outcome.probe._asdict() for outcome in outcomes}
+    run.probes = probes_of(outcomes)
     tabulation = registry.Tabulation(run, outcomes)
     with blas.single_threaded():
         tabulation.write(out, threads)
