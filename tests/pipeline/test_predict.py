@@ -70,7 +70,8 @@ def test_each_of_several_answers_gets_its_rank(tmp_path, toy, monkeypatch):
 
 def test_catalogue_names_and_loading_a_space(folder, toy, monkeypatch):
     monkeypatch.chdir(folder)
-    by_name = derivbench.evaluate("toy", "pairs", "avgadd", "none")
+    for _ in range(2):  # the second time, a folder has the space's name
+        by_name = derivbench.evaluate("toy", "pairs", "avgadd", "none", out="toy", report=False)
     by_path = derivbench.evaluate("data/toy.vec", "data/toy.tsv", "avgadd", "none")
     assert list(by_name.predictions["rank"]) == list(by_path.predictions["rank"])
     for given in ("toy", folder / "data/toy.vec"):

@@ -87,10 +87,10 @@ class Given:
         return names
 
     def _is_name(self, given: Any, kind: str) -> bool:
-        """A file of the same name comes first."""
+        """A file or folder of the same name comes first, unless it holds results."""
         if not isinstance(given, str) or not re.fullmatch(r"[\w.-]+", given):
             return False
-        if os.path.exists(given):
+        if os.path.exists(given) and not os.path.exists(os.path.join(given, "run.json")):
             return False
         known = getattr(self._project, kind)
         if given not in known and "." not in given:
