@@ -1,6 +1,5 @@
 """Splitting running text into words, a block at a time."""
 
-import re
 import sys
 import unicodedata
 from functools import cache
@@ -10,7 +9,7 @@ import numpy as np
 SENTENCE_MARKS = '.!?…:»«„“”"›‹‚।؟。'
 CLAUSE_MARKS = ",;–—()[]،"
 _JOINERS = "-'’\u200c"  # belong to a word when they stand between its letters
-_WIDE_BLANKS = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+_WIDE_BLANKS = [blank for blank in map(chr, range(128, 0x3001)) if blank.isspace()]
 
 # Shapes of type that are no different letters: the long s, the round r, a small e above a vowel,
 # ligatures, and the soft hyphen.
@@ -30,7 +29,9 @@ def normalized(text: str) -> str:
 
 def at_white_space(text: str) -> str:
     """The text with plain spaces for the blanks beyond ASCII, which trainers would not split at."""
-    return text if text.isascii() else _WIDE_BLANKS.sub(" ", text)
+    for blank in _WIDE_BLANKS:
+        text = text.replace(blank, " ")
+    return text
 
 
 def words(text: str, marks: bool = False) -> str:
