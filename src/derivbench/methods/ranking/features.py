@@ -26,7 +26,7 @@ class Lists:
     def __init__(self, pattern: Pattern, predicted: Prediction, rows: np.ndarray) -> None:
         self.pattern, self.predicted, self.rows = pattern, predicted, rows
         self.view = pattern.view
-        self.distinct, places = np.unique(rows, return_inverse=True)
+        self.distinct, places = np.unique(rows.astype(np.int32), return_inverse=True)
         self.places = places.reshape(rows.shape)
         self.base = self.view.unit[predicted.bases]
         self.words = self.view.unit[self.distinct]
@@ -100,10 +100,10 @@ def offsets(lists: Lists) -> Features:
     cosines = lists.spread(lists.words @ known.T)
     cosines -= (lists.base @ known.T)[:, None]
     cosines /= distances[..., None]
-    votes = lists.spread(~lists.is_answer_of[:, :MOST_OFFSETS])
+    silent = lists.spread(lists.is_answer_of[:, :MOST_OFFSETS])
     return {
-        "mean offset": (cosines * votes).sum(axis=2) / np.maximum(votes.sum(axis=2), 1),
-        "nearest offsets": _soft_maximum(cosines, votes, 10),
+        "mean offset": _mean_without(cosines, silent),
+        "nearest offsets": _soft_maximum(cosines, silent, 10),
     }
 
 
@@ -112,7 +112,7 @@ def word_class(lists: Lists) -> Features:
     pattern = lists.pattern
     cosines = lists.words @ pattern.derived.T
     cosines[lists.is_answer_of] = -1
-    nearest = _soft_maximum(cosines, ~lists.is_answer_of, 8)
+    nearest = _soft_maximum(cosines, lists.is_answer_of, 8)
     scores = pattern.discriminate(lists.words, lists.shares)
     scores = (scores - pattern.typical) / pattern.typical_spread
     return {
@@ -145,8 +145,8 @@ def other_bases(lists: Lists) -> Features:
     """A candidate that is as close to many other bases says little about this one."""
     pattern = lists.pattern
     cosines = lists.centered_words @ pattern.other_bases.T
-    votes = lists.distinct[:, None] != pattern.other_base_rows
-    rivals = lists.spread(_soft_maximum(cosines, votes, 15)) + np.log(votes.shape[1]) / 15
+    is_itself = lists.distinct[:, None] == pattern.other_base_rows
+    rivals = lists.spread(_soft_maximum(cosines, is_itself, 15)) + np.log(cosines.shape[1]) / 15
     this_base = lists.products(lists.centered_base, lists.centered_words)
     return {"all bases": np.logaddexp(15 * rivals, 15 * this_base) / 15}
 
@@ -186,12 +186,20 @@ def _beside_base(lists: Lists, name: str, values: np.ndarray) -> Features:
     return {name: of_words, f"base's {name}": of_base, f"{name} given the base's": surprise}
 
 
-def _soft_maximum(cosines: np.ndarray, votes: np.ndarray, sharpness: float) -> np.ndarray:
-    """Over the last axis, of those that `votes` marks. With none, it is −1."""
-    weights = np.exp(sharpness * cosines)
-    weights *= votes
-    mean = weights.sum(axis=-1) / np.maximum(votes.sum(axis=-1), 1)
-    return np.log(mean + np.exp(-sharpness)) / sharpness
+def _soft_maximum(cosines: np.ndarray, silent: np.ndarray, sharpness: float) -> np.ndarray:
+    """Over the last axis, less the few places that `silent` marks. With none left, it is −1."""
+    weights = np.multiply(cosines, sharpness, dtype=np.float32)
+    np.exp(weights, out=weights)
+    return np.log(_mean_without(weights, silent) + np.exp(-sharpness)) / sharpness
+
+
+def _mean_without(values: np.ndarray, silent: np.ndarray) -> np.ndarray:
+    """Over the last axis. The silent places of `values` are set to zero."""
+    size = values.shape[-1]
+    places = np.flatnonzero(silent)
+    values.put(places, 0)
+    missing = np.bincount(places // size, minlength=values.size // size).reshape(values.shape[:-1])
+    return values @ np.ones(size, values.dtype) / np.maximum(size - missing, 1)
 
 
 GROUPS: list[Callable[[Lists], Features]] = [

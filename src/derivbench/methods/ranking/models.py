@@ -23,7 +23,9 @@ class Models:
         self.shared = prediction.SharedMap(view, pairs)
         pooled = np.concatenate(pairs)
         some = pooled[:: len(pooled) // SPREAD_PAIRS + 1]
-        self.bases = np.unique(pooled[:: len(pooled) // (10 * OTHER_BASES) + 1, 0])
+        some_bases = pooled[:: len(pooled) // (10 * OTHER_BASES) + 1, 0]
+        self.bases = np.unique(some_bases).astype(np.int32)
+        self.base_vectors = view.unit[self.bases]
         neighbors = view.neighbors[some.ravel()][:, :4:3]  # the first and the fourth
         words = view.unit[np.append(some[:, 1], neighbors[neighbors >= 0])].astype(np.float64)
         words -= words.mean(axis=0)
@@ -32,18 +34,16 @@ class Models:
         self.precision = prediction.ridge_solve(spread, np.eye(size), SPREAD_PENALTY / size)
         """The inverse covariance of derived words and of the words that they are confused with."""
         self.answers = np.unique(pooled[:, 1])
-        totals = (
-            view.unit[self.answers[span]].sum(axis=0)
-            for span in cpus.spans(len(self.answers), 4096)
-        )
-        self.answer_mean = sum(totals) / len(self.answers)
+        self.answer_mean = np.zeros(size, np.float32)
+        for span in cpus.spans(len(self.answers), 4096):
+            self.answer_mean += view.unit[self.answers[span]].sum(axis=0) / len(self.answers)
 
     def predict(self, pattern: int, bases: np.ndarray) -> prediction.Prediction:
         return prediction.predict(self.view, self.shared, self.pairs[pattern], bases)
 
 
 class Trend(NamedTuple):
-    """How a derived word's log count, or log length, follows from its base's."""
+    """How a derived word's log count, length or oddness follows from its base's."""
 
     slope: float
     intercept: float
@@ -68,17 +68,18 @@ class Pattern:
     def __init__(self, models: Models, pattern: int) -> None:
         self.models = models
         self.view = view = models.view
-        self.pairs = pairs = models.pairs[pattern]
+        self.pairs = pairs = models.pairs[pattern].astype(np.int32)
         bases, self.derived = view.unit[pairs.T]
         self.base_mean, self.derived_mean = bases.mean(axis=0), self.derived.mean(axis=0)
         self.residuals = prediction.residuals(view, models.shared, pairs).astype(np.float32)
         self.offsets = normalised(self.derived - bases)[:MOST_OFFSETS]
-        likeness = view.unit[models.bases] @ self.base_mean
+        likeness = models.base_vectors @ self.base_mean
         self.other_base_rows = models.bases[np.argsort(-likeness, kind="stable")[:OTHER_BASES]]
         self.other_bases = normalised(view.unit[self.other_base_rows] - self.base_mean)
         self.discriminants = np.array([self._discriminant(side) for side in pairs.T])
         """Fisher's directions from the bases' neighbors, and from their own, to derived words."""
         typical = self.discriminate(self.derived, np.full(len(pairs), 1 / max(len(pairs) - 1, 1)))
+        # Patterns share the softmax's weights, so their scores are put on one scale.
         self.typical = typical.mean(axis=0)
         self.typical_spread = typical.std(axis=0) + 1
 
