@@ -103,3 +103,10 @@ def test_a_view_is_searched_in_place_of_the_space(toy):
     for pair in found.itertuples():
         base = toy.row_of[pair.base]
         assert pair.rank == reference.rank(-rows @ rows[base], base, [toy.row_of[pair.derived]])
+
+
+def test_bases_need_not_be_candidates(toy, tmp_path):
+    (tmp_path / "words").write_text("\n".join(sorted(set(toy.words) - set(toy.pairs["base"]))))
+    space = {"candidates": {"words": tmp_path / "words"}}
+    found = evaluate(toy.frame, toy.pairs, "scaledadd,ranker", folds=3, space=space, letters=[])
+    assert (found.scores["recall@5"] > 0.9).all()
