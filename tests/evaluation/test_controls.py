@@ -48,11 +48,18 @@ def test_the_probe_is_a_plain_ridge_regression(tmp_path):
     tested = len(rows) // 3
     vectors = space.geometry.unit[rows] - space.geometry.unit.mean(axis=0, dtype=float)
     targets = bags(space.labels(rows), (3, 3), TfidfVectorizer).toarray()
-    ridge = Ridge(np.square(vectors[tested:]).sum(axis=1).mean(), fit_intercept=False)
+    penalty = np.square(vectors[tested:]).sum(axis=1).mean() * 60 / (len(rows) - tested)
+    ridge = Ridge(penalty, fit_intercept=False)
     predicted = ridge.fit(vectors[tested:], targets[tested:]).predict(vectors[:tested])
     right = (predicted @ targets[:tested].T).argmax(axis=1) == np.arange(tested)
     assert 0.05 < right.mean() < 0.9
     assert probe.measure(space).score == pytest.approx(right.mean())
+
+
+def test_spelling_is_found_beside_a_far_stronger_direction(tmp_path):
+    vectors = trigram_vectors(WORDS)
+    vectors[:, :3] = 300 * NOISE[:, :3]
+    assert probe.measure(stored(tmp_path, vectors)).carries_spelling
 
 
 def test_tags_are_not_spelling(tmp_path):

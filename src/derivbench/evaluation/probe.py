@@ -17,6 +17,7 @@ TRAINED = 20_000
 TESTED = 2_000
 CARRIES_SPELLING = 0.2
 """Between what spaces with and without subwords score; docs/protocol.md has the figures."""
+NARROW_DIMENSIONS = 100  # so few hold less of any word's spelling, and get half the bar
 FEWEST_HITS = 6  # chance gives one hit, whatever the number of words, and six once in 1,700 times
 
 
@@ -36,7 +37,10 @@ def measure(space: Space) -> Probe:
     known = vectors[tested:]
     with blas.single_threaded():
         scatter = known.T @ known
-        penalty = max(np.trace(scatter) / max(len(known), 1), 1e-12)  # one word's worth
+        # One word's worth, and less where words outnumber dimensions: briefly trained subword
+        # vectors keep their spelling in directions of very little variance.
+        words_known = max(len(known), 1)
+        penalty = max(np.trace(scatter) / words_known * min(len(scatter) / words_known, 1), 1e-12)
         # The map is only ever applied to the tested spellings, so those come first.
         targets = bags[:tested] @ (bags[tested:].T @ known)
         weights = np.linalg.solve(scatter + penalty * np.eye(len(scatter)), targets.T)
@@ -44,7 +48,9 @@ def measure(space: Space) -> Probe:
     as_near = similarity >= similarity.diagonal()[:, None]
     hits = int((as_near.sum(axis=1) == 1).sum())
     score = hits / tested
-    return Probe(score, 1 / tested, tested, score >= CARRIES_SPELLING and hits >= FEWEST_HITS)
+    narrow = vectors.shape[1] <= NARROW_DIMENSIONS and tested >= TESTED // 2
+    bar = CARRIES_SPELLING / 2 if narrow else CARRIES_SPELLING
+    return Probe(score, 1 / tested, tested, score >= bar and hits >= FEWEST_HITS)
 
 
 def _sample(space: Space) -> tuple[np.ndarray, list[str]]:
