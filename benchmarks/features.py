@@ -17,6 +17,7 @@ from gensim.models.fasttext import save_facebook_model
 from interfaces import NAMES, Project, generated, words_of
 
 import harness
+from derivbench import compare
 from derivbench.config.project import STUDY
 from derivbench.methods.registry import Registry
 from derivbench.search.scalings import Scalings
@@ -24,6 +25,7 @@ from derivbench.spaces.readers import binary, spacy
 from harness import header, row
 
 ALL = ",".join(STUDY), "none,ls15"
+OPTIONAL = {"curves": "learning", "repeats": "repeats"}
 CHOICES = [(name.replace("<k>", "5"), "none") for name in Registry().methods]
 CHOICES += [("bestadd5", name.replace("<k>", "15")) for name in list(Scalings().summaries)[1:]]
 
@@ -161,6 +163,27 @@ def patterns(folder):
     row("100,000 pairs in 2,000 patterns", *seconds(project.every_way(*ALL)))
 
 
+def analyses(folder):
+    """Ten times the pairs of a German dataset, in a space whose neighbors are ready."""
+    project = generated(folder, 50_000, 100, 12_000, 7)
+    chosen = "avgadd,bestadd5", "none,ls15"
+    project.every_way("baseline", "ls15")
+    header("Seconds", *NAMES)
+    row("Tables with the analyses", *seconds(project.every_way(*chosen)))
+    row("With the report", *seconds(project.every_way(*chosen, report=True)))
+    for target, options in {"curves": {"curves": True}, "repeats": {"repeats": 5}}.items():
+        flag = "--curves" if target == "curves" else "--repeats=5"
+        times = (
+            project.python(*chosen, **options),
+            project.command(*chosen, flags=[flag]),
+            project.workflow(*chosen, target=f"results/tables/{OPTIONAL[target]}.tsv"),
+        )
+        row(f"`{target}`", *seconds(times))
+    runs = folder / "python", folder / "command"
+    times = harness.timed(compare, *runs)[0], harness.derivbench(folder, "compare", *runs)[0]
+    row("`compare`", *seconds(times), "")
+
+
 def small(folder):
     project = generated(folder, 5000, 300, 100)
     project.every_way(*ALL)
@@ -200,7 +223,7 @@ def huge(folder):
         row(rule, len(jobs), *(f"{figure:.0f}" for figure in figures))
 
 
-USUAL = small, methods, sizes, vectors, lists, pairs, patterns, ranker, start
+USUAL = small, methods, sizes, vectors, lists, pairs, patterns, analyses, ranker, start
 
 if __name__ == "__main__":
     steps = {step.__name__: step for step in (*USUAL, huge)}

@@ -33,15 +33,16 @@ class Project:
         folder.mkdir(exist_ok=True)
         self.folder, self.vectors, self.pairs, self.space = folder, vectors, pairs, space
 
-    def python(self, methods, scalings, report=False, cache=True):
+    def python(self, methods, scalings, report=False, cache=True, **options):
         given = self.vectors, self.pairs, methods, scalings
         out = self.folder / "python" if report else None
-        return harness.timed(derivbench.evaluate, *given, out=out, space=self.space, cache=cache)[0]
+        options |= {"out": out, "space": self.space, "cache": cache}
+        return harness.timed(derivbench.evaluate, *given, **options)[0]
 
-    def command(self, methods, scalings, report=False, cache=True):
+    def command(self, methods, scalings, report=False, cache=True, flags=()):
         options = {"vectors": self.vectors, "pairs": self.pairs, "out": "command", **self.space}
         options |= {"methods": methods, "scalings": scalings}
-        flags = ["--no-report"] * (not report) + ["--no-cache"] * (not cache)
+        flags = [*flags] + ["--no-report"] * (not report) + ["--no-cache"] * (not cache)
         arguments = (f"--{name}={value}" for name, value in options.items())
         return harness.derivbench(self.folder, "evaluate", *arguments, *flags)[0]
 

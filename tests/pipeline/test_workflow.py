@@ -96,6 +96,7 @@ def test_changes_rerun_what_they_affect_and_no_more(tmp_path, toy):
     call(folder, *RUN)
     original = (folder / "config.yaml").read_text()
     ends = {"rank_answers": 1, "tabulate_results": 1}
+    refolded = {"filter_dataset": 1, "rank_letters": 1}
     for section, changes, expected in [
         ("run", {}, {}),
         ("run", {"scalings": ["none", "ls3"]}, ends | {"measure_hubness": 1}),
@@ -104,7 +105,7 @@ def test_changes_rerun_what_they_affect_and_no_more(tmp_path, toy):
             {"methods": ["baseline", "avgadd", "bestadd5", "ridge"]},
             ends,
         ),
-        ("run", {"seed": 1}, ends | {"filter_dataset": 1}),
+        ("run", {"seed": 1}, ends | refolded),
         ("spaces", {"unused": {"language": "xx", "vectors": "absent"}}, {}),
     ]:
         edit(folder, section, **changes)
@@ -112,11 +113,11 @@ def test_changes_rerun_what_they_affect_and_no_more(tmp_path, toy):
         (folder / "config.yaml").write_text(original)
     edit(folder, "datasets", more={"language": "xx", "pairs": "data/toy.tsv", "largest": 1})
     edit(folder, "run", datasets=["pairs", "more"])
-    assert planned(folder) == ends | {"filter_dataset": 1}
+    assert planned(folder) == ends | refolded
     (folder / "config.yaml").write_text(original)
     toy.pairs[:50].to_csv(folder / "data/toy.tsv", sep="\t", index=False)
     os.utime(folder / "data/toy.tsv", (1, 1))  # swapped for an older file
-    assert planned(folder) == ends | {"filter_dataset": 1}
+    assert planned(folder) == ends | refolded
 
 
 def test_mistakes_stop_the_run_before_any_job(tmp_path):

@@ -14,7 +14,7 @@ rule rank_answers:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=sized(500, space=2, neighbors=1, pairs=100),
+        mem_mb=sized(600, space=3, neighbors=1, pairs=100),
         runtime=minutes(
             30, lambda wildcards, input: megabytes(input.space) * megabytes(input.pairs) / 2
         ),

@@ -43,7 +43,7 @@ rule tabulate_results:
         ENVIRONMENT
     threads: 3
     resources:
-        mem_mb=sized(700, ranks=5),
+        mem_mb=sized(700, spaces=1, ranks=5),
         runtime=sized(10, ranks=0.05),
     params:
         python=python,
