@@ -24,6 +24,7 @@ STAGES = {
     "search_shard": ("Finding neighbors", 40),
     "find_neighbors": ("Finding neighbors", 40),
     "rank_answers": ("Training and ranking", 8),
+    "rank_letters": ("Training and ranking", 3),
     "spell_folds": ("Spelling", 40),
     "tabulate_results": ("Making tables", 10),
     "write_report": ("Writing the report", 10),
@@ -31,6 +32,7 @@ STAGES = {
 """What each rule is called, and the rough seconds of a job, which only weigh the estimate."""
 
 OTHER_SECONDS = 0.5
+STEADYING_SECONDS = 120  # keep the first few jobs from deciding the pace
 FIRST_REMINDER_SECONDS = 60
 
 
@@ -41,6 +43,7 @@ class Status:
         self._on_terminal = sys.stdout.isatty()
         self._announced: set[str] = set()
         self._reminder = FIRST_REMINDER_SECONDS
+        self._finished_jobs, self._last_finish = 0, 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -70,14 +73,17 @@ class Status:
             self.say(line)
 
     def _outlook(self, elapsed: float) -> str:
-        planned, finished = self._transcript.planned, self._transcript.finished
-        waiting = (planned - finished) | _counted(self._transcript)
-        done = sum(_seconds(rule) * count for rule, count in finished.items())
-        left = sum(_seconds(rule) * count for rule, count in waiting.items())
-        pace = (elapsed + FIRST_REMINDER_SECONDS) / (done + FIRST_REMINDER_SECONDS)
-        seconds = max(left * pace, self._longest_running())
-        jobs = f"{finished.total()} of {finished.total() + waiting.total()} jobs done"
-        return f"{jobs}, about {_clock(seconds)} left"
+        """The finished jobs set the pace for the waiting ones. Running ones may know better."""
+        finished = self._transcript.finished
+        running = Counter(rule for rule, _ in self._transcript.running.values())
+        waiting = self._transcript.planned - finished - running
+        if finished.total() != self._finished_jobs:
+            self._finished_jobs, self._last_finish = finished.total(), elapsed
+        pace = (self._last_finish + STEADYING_SECONDS) / (_seconds(finished) + STEADYING_SECONDS)
+        expected = _seconds(running) * pace - (elapsed - self._last_finish)
+        left = (self._longest_running() or max(expected, 0)) + _seconds(waiting) * pace
+        total = finished.total() + running.total() + waiting.total()
+        return f"{finished.total()} of {total} jobs done, about {_clock(left)} left"
 
     def _longest_running(self) -> float:
         """A long job writes its own estimate into its log."""
@@ -90,13 +96,9 @@ class Status:
             print("\r\x1b[K", end="", flush=True)
 
 
-def _counted(transcript: Transcript) -> Counter[str]:
-    """The running jobs, some of which a checkpoint added to the plan."""
-    return Counter(rule for rule, _ in transcript.running.values())
-
-
-def _seconds(rule: str) -> float:
-    return STAGES[rule][1] if rule in STAGES else OTHER_SECONDS
+def _seconds(jobs: Counter[str]) -> float:
+    usual = {rule: seconds for rule, (_, seconds) in STAGES.items()}
+    return sum(usual.get(rule, OTHER_SECONDS) * count for rule, count in jobs.items())
 
 
 def _clock(seconds: float) -> str:
