@@ -37,7 +37,7 @@ class Project:
         given = self.vectors, self.pairs, methods, scalings
         out = self.folder / "python" if report else None
         options |= {"out": out, "space": self.space, "cache": cache}
-        return harness.timed(derivbench.evaluate, *given, **options)[0]
+        return harness.timed(lambda: derivbench.evaluate(*given, **options))[0]
 
     def command(self, methods, scalings, report=False, cache=True, flags=()):
         options = {"vectors": self.vectors, "pairs": self.pairs, "out": "command", **self.space}
