@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import yaml
+from platformdirs import user_cache_path
 
 from derivbench.config import project
 from derivbench.pipeline import local
@@ -12,6 +13,7 @@ from derivbench.pipeline.plan.project import Plan
 from toy import call
 
 RUN = ("derivbench", "run", "--cores", "8")
+KERNELS = user_cache_path("derivbench-kernels")  # for tests that change the home folder
 
 
 def run_here(folder, *targets, report=False):

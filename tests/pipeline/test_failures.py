@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import psutil
 import pytest
+from projects import KERNELS
 
 import derivbench
 import toy as toys
@@ -143,3 +144,19 @@ def test_results_never_overwrite_an_input(tmp_path, toy):
     toy.pairs.to_parquet(tmp_path / "dropped.parquet")
     with pytest.raises(derivbench.InputError, match="overwritten"):
         derivbench.evaluate(toy.frame, tmp_path / "dropped.parquet", out=tmp_path)
+
+
+def test_two_projects_fill_one_work_folder_at_once_without_a_home(tmp_path, toy, monkeypatch):
+    """No folder can be made inside a file, not even by root."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", os.environ.get("NUMBA_CACHE_DIR", str(KERNELS)))
+    for name in ("DERIVBENCH_CACHE", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "home").write_text("")
+    (tmp_path / "tmp").mkdir()
+    settings = {"paths": {"work": "../work"}, "run": {"scalings": ["none"]}}
+    folders = [toys.project(tmp_path / name, toy, **settings) for name in "ab"]
+    user = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "tmp")}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda folder: call(folder, *RUN, **user), folders))
+    pd.testing.assert_frame_equal(*(toys.predictions(folder / "results") for folder in folders))
+    assert len(list(tmp_path.glob("work/rank_answers/*/ranks.parquet"))) == 1

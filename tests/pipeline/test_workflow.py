@@ -8,8 +8,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from platformdirs import user_cache_path
-from projects import RUN, contents, edit, planned
+from projects import KERNELS, RUN, contents, edit, planned
 
 import derivbench
 import reference
@@ -19,8 +18,6 @@ from derivbench.pipeline.plan import spaces
 from derivbench.pipeline.plan.project import Plan
 from derivbench.results.folder import Results
 from toy import REPOSITORY, call, project
-
-KERNELS = user_cache_path("derivbench-kernels")
 
 
 def assert_right_numbers(results, toy):

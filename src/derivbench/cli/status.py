@@ -67,6 +67,7 @@ class Status:
             print(line[: shutil.get_terminal_size().columns - 1], end="", flush=True)
         elif not self._announced.issuperset(doing):
             self._announced.update(doing)
+            self._reminder = max(self._reminder, elapsed + FIRST_REMINDER_SECONDS)
             self.say(line)
         elif elapsed >= self._reminder:
             self._reminder *= 2  # so that a run of days stays short too

@@ -107,13 +107,15 @@ def _tested(view: View, experiment: Experiment) -> str:
 
 def _winner(view: View, experiment: Experiment) -> str:
     best = view.best(experiment)
-    scores = rows_of(view.scores, experiment)[view.metric.name]
+    rows = rows_of(view.scores, experiment)
+    scores = rows[view.metric.name]
     score = view.best_score(experiment)
     if pd.isna(score):
         return f"No pattern is large enough for {view.metric.name}."
-    ties = (scores == score).sum() - 1
+    ties = rows.loc[scores == score, "method"].nunique() - 1  # its other scalings are no rivals
     if ties:
-        return f"{name_of(best)} ties with {counted(ties, 'other')} at {view.metric.show(score)}."
+        others = counted(ties, "other method")
+        return f"{name_of(best)} ties with {others} at {view.metric.show(score)}."
     verb = "wins with" if len(scores) > 1 else "scores"
     return f"{name_of(best)} {verb} {view.metric.show(score)}."
 
