@@ -1,12 +1,3 @@
-import json
-
-
-def named_formats(wildcards):
-    """The flag for the formats that the files' names tell, if they tell any."""
-    told = jobs.step(wildcards).settings.get("keyed_on")
-    return ["--keyed-on", json.dumps(told)] if told else []
-
-
 rule export_repository:
     """On the submit host, since nodes are often offline."""
     output:
@@ -80,12 +71,6 @@ rule extract_text:
         " --corpus {input.corpus:q} --reading {params.reading:q} {params.formats:q}"
         " --label {params.label:q}"
         " --out {output:q} --log {log:q}"
-
-
-def lemmatizer_minutes(wildcards, input):
-    settings = jobs.step(wildcards).settings
-    per_megabyte = 0.5 if settings["lemmatizing"]["lemmatizer"] == "spacy" else 0.02
-    return per_megabyte * megabytes(input.text) / settings["total"]
 
 
 rule lemmatize_shard:
