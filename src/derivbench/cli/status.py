@@ -42,7 +42,7 @@ class Status:
         self._start = time.monotonic()
         self._on_terminal = sys.stdout.isatty()
         self._announced: set[str] = set()
-        self._reminder = FIRST_REMINDER_SECONDS
+        self._reminder: float = FIRST_REMINDER_SECONDS
         self._finished_jobs, self._last_finish = 0, 0.0
 
     def __enter__(self) -> Self:
