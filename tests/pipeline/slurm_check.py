@@ -123,4 +123,5 @@ def test_slurm_gives_the_same_predictions(cluster, tmp_path, server):
     submitted = re.findall(r"^(?:rule|checkpoint) (\w+):", output, re.MULTILINE)
     assert re.findall(r"JobState=(\w+)", jobs) == ["COMPLETED"] * len(submitted)
     assert submitted.count("search_shard") == submitted.count("rank_answers") == 2
+    assert not [rule for rule in submitted if rule.startswith("publish")]
     assert "localcheckpoint fetch_files" in output

@@ -40,6 +40,7 @@ use rule publish_tables as publish_report with:
         ),
     log:
         f"{LOGS}/publish_results/report.log",
+    localrule: True
     params:
         python=python,
         publication=jobs.publication(parts.report),
@@ -55,6 +56,7 @@ use rule publish_tables as publish_optional with:
         f"{LOGS}/publish_results/tables/{{table}}.log",
     wildcard_constraints:
         table=one_of(parts.OPTIONAL_TABLES),
+    localrule: True
     params:
         python=python,
         publication=jobs.publication(parts.optional),
@@ -70,6 +72,7 @@ use rule publish_tables as publish_folds with:
     wildcard_constraints:
         dataset=one_of(plan.config.datasets),
         space=one_of(plan.config.spaces),
+    localrule: True
     params:
         python=python,
         publication=jobs.publication(parts.folds),
@@ -84,6 +87,7 @@ use rule publish_tables as publish_vectors with:
         f"{LOGS}/publish_results/vectors/{{file}}.log",
     wildcard_constraints:
         file=one_of(targets.vector_file(plan, name) for name in targets.trainable(plan)),
+    localrule: True
     params:
         python=python,
         publication=jobs.publication(parts.vectors),
