@@ -136,7 +136,7 @@ def test_without_the_extra_the_cure_is_named_before_any_job(tmp_path):
     (folder / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
     output = toys.call(folder, "derivbench", "run", "spelling", status=2, PYTHONPATH=str(folder))
     assert "lstm needs PyTorch" in output and ".[neural]" in output
-    assert not (folder / "work/spaces").exists()
+    assert not (folder / "work/store_space").exists()
     toys.call(folder, "derivbench", "run", "folds", PYTHONPATH=str(folder))
 
 
