@@ -19,15 +19,9 @@ from xopen import xopen
 from derivbench.config.errors import InputError, unknown
 from derivbench.io import progress
 
-_SUFFIXES = (".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar")
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}  # xlsx and ods files are zip archives too
 _MOST_LAYERS = 3
 Member = tuple[str, io.BufferedReader]
-
-
-def is_packed(path: Path) -> bool:
-    """A guess from the name, for estimates made before the file is there."""
-    return path.suffix.lower() in _SUFFIXES
 
 
 @contextmanager
