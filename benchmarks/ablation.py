@@ -46,13 +46,13 @@ def feature_names(fold, group):
     return set(group(lists)) - {"shortlist"}
 
 
-def scorer(fold, group, products):
+def scorer(fold, group):
     _, lists, _ = fold.once(fitted)
     without = feature_names(fold, group) if group else ()
-    return fitting.Scorer(lists, without, fitting.CROSSED if products else ())
+    return fitting.Scorer(lists, fold.seed, without)
 
 
-def variant(name, group=None, products=True, rerank=True):
+def variant(name, group=None, rerank=True):
     @method(name, neighbors=15)
     def predict(train, test):
         models, _, described = train.fold.once(fitted)
@@ -62,7 +62,7 @@ def variant(name, group=None, products=True, rerank=True):
             key = train.pattern, rows.tobytes()
             if key not in described:
                 described[key] = features.describe(Pattern(models, train.pattern), predicted, rows)
-            return train.fold.once(scorer, group, products)(described[key])
+            return train.fold.once(scorer, group)(described[key], train.pattern)
 
         return Scoring(
             predicted.vectors,
@@ -77,7 +77,6 @@ def variant(name, group=None, products=True, rerank=True):
 if __name__ == "__main__":
     space = sys.argv[1] if sys.argv[1:] else "de-lemmas"
     methods = ["bestadd5", variant("shortlist", rerank=False), variant("whole")]
-    methods.append(variant("no-products", products=False))
     methods += [variant(f"no-{group.__name__}", group) for group in features.GROUPS]
     found = derivbench.evaluate(space, development_pairs(space), methods, "ls15", letters=[])
     scores = found.scores.set_index("method")[["pairs", "recall@5", "mrr"]]

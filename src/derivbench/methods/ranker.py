@@ -1,4 +1,4 @@
-"""Our own method: predict in a whitened space, and rerank the exact top 200 with a softmax.
+"""Our own method: predict in a whitened space, and rerank the exact top 200 with a network.
 
 docs/methods.md explains it, and `ranking/` holds its parts.
 """
@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # listing the methods should not load SciPy
 
 @method("ranker", neighbors=15)
 def ranker(train: Training, test: Bases) -> Scoring:
-    """A map learned across patterns; a softmax reranks its top 200."""
+    """A map learned across patterns; a small network reranks its top 200."""
     models, scorer = train.fold.once(_fitted, False)
     return _scoring(models, scorer, train.pattern, test.base_rows)
 
@@ -36,7 +36,7 @@ def _fitted(fold: Fold, blind: bool) -> tuple[Models, Scorer]:
     from derivbench.methods.ranking.fitting import Scorer, fit
 
     models, lists = fit(fold, blind)
-    return models, Scorer(lists)
+    return models, Scorer(lists, fold.seed)
 
 
 def _scoring(models: Models, scorer: Scorer, pattern: int, bases: np.ndarray) -> Scoring:
@@ -50,7 +50,7 @@ def _scoring(models: Models, scorer: Scorer, pattern: int, bases: np.ndarray) ->
         known = Pattern(models, pattern)
         scores = np.empty(rows.shape)
         for span in cpus.spans(len(rows), 64):
-            scores[span] = scorer(describe(known, predicted.take(span), rows[span]))
+            scores[span] = scorer(describe(known, predicted.take(span), rows[span]), pattern)
         return scores
 
     return Scoring(predicted.vectors, view=models.view, rerank=rerank, depth=DEPTH)

@@ -11,12 +11,15 @@ import numpy as np
 
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, Vectors, method
 from derivbench.methods.nearby import NEIGHBORS, View, mean_distances
+from derivbench.search.cosine import cosines_at
 from derivbench.search.scalings import Affine
 
 STRETCHES = np.array([1, 1.25, 0.75, 1.5, 0.5, 1.75, 2, 2.5, 3, 4])
 """The values of λ. Of equally good ones, the first wins."""
 TRIED_PAIRS = 1000  # of one fold, shared evenly among the patterns
-RIVALS = 100
+TRIED_PATTERNS = 100  # the largest; all others take the dataset's λ
+FAR_RIVALS = 200
+LEADS = 4  # the best rivals at first sight, whose neighbors are rivals too
 POOLING = 30
 """The dataset's average counts as this many pairs of each pattern, which steadies small ones."""
 
@@ -26,6 +29,7 @@ class Trial(NamedTuple):
 
     pairs: np.ndarray
     offsets: np.ndarray
+    far_point: np.ndarray  # where the predictions of all bases tend as λ grows
 
 
 @method("scaledadd", neighbors=NEIGHBORS)
@@ -33,21 +37,20 @@ def scaledadd(train: Training, test: Bases) -> Scoring:
     """The base plus λ times the mean offset, with λ chosen on the training pairs."""
     plain, scaled = train.fold.once(best_stretches)[train.pattern]
     offset = (train.derived - train.base).mean(axis=0)
-    return Scoring(test.base + plain * offset, when_scaled=test.base + scaled * offset)
+    when_scaled = None if scaled == plain else test.base + scaled * offset
+    return Scoring(test.base + plain * offset, when_scaled=when_scaled)
 
 
 def best_stretches(fold: Fold) -> np.ndarray:
     """For each pattern, the best λ for plain distances and the best for locally scaled ones."""
-    quota = max(TRIED_PAIRS // len(fold), 1)
-    trials = {p: _trial(fold[p], quota) for p in range(len(fold)) if len(fold.pairs[p]) > 1}
+    by_size = sorted(range(len(fold)), key=lambda pattern: -len(fold.pairs[pattern]))
+    tried = [pattern for pattern in by_size[:TRIED_PATTERNS] if len(fold.pairs[pattern]) > 1]
     merits = np.zeros((len(fold), 2, len(STRETCHES)))
-    if trials:
-        pairs = np.concatenate([trial.pairs for trial in trials.values()])
-        offsets = np.concatenate([trial.offsets for trial in trials.values()])
-        patterns = np.repeat(list(trials), [len(trial.pairs) for trial in trials.values()])
-        soft_hits = _soft_hits(fold.space, pairs, offsets)
-        np.add.at(merits, patterns, soft_hits)
-        merits += POOLING * soft_hits.mean(axis=0)
+    if tried:
+        trials = [_trial(fold[pattern], TRIED_PAIRS // len(tried)) for pattern in tried]
+        for pattern, trial, far in zip(tried, trials, _far_rivals(fold.space, trials), strict=True):
+            merits[pattern] = _soft_hits(fold.space, trial, far).sum(axis=0)
+        merits += POOLING * merits.sum(axis=0) / sum(len(trial.pairs) for trial in trials)
     return STRETCHES[merits.round(9).argmax(axis=2)]
 
 
@@ -55,31 +58,51 @@ def _trial(train: Training, quota: int) -> Trial:
     offsets = train.derived - train.base
     chosen = train.random().permutation(len(train))[:quota]
     mean_of_others = (offsets.sum(axis=0) - offsets[chosen]) / (len(train) - 1)
-    return Trial(train.fold.pairs[train.pattern][chosen], mean_of_others)
+    far_point = (train.base + 5 * offsets).mean(axis=0)
+    return Trial(train.fold.pairs[train.pattern][chosen], mean_of_others, far_point)
 
 
 def _locally_scaled(space: Vectors) -> View:
     return View(space, space.unit, Affine(divisor=np.sqrt(mean_distances(space))))
 
 
-def _soft_hits(space: Vectors, pairs: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """A smooth recall@5 of each pair, [pair, plain or scaled, λ].
+def _far_rivals(space: Vectors, trials: list[Trial]) -> np.ndarray:
+    """The words that a long step reaches from any base. They take one search for each pattern."""
+    points = np.array([trial.far_point for trial in trials])
+    groups = space.geometry.groups[[trial.pairs[0, 1] for trial in trials]]
+    return space.once(_locally_scaled).nearest(points, np.full(len(trials), -1), groups, FAR_RIVALS)
 
-    An answer competes with the candidates nearest to a prediction of middling length, since those
-    are the words that take the first places at any length.
+
+def _rivals(space: Vectors, trial: Trial, far_rivals: np.ndarray) -> np.ndarray:
+    """For each pair, the candidates that take the first places at some length, or -1.
+
+    Those of a short step lie around the base and the answer, so the neighbor table has them.
     """
-    bases = space.unit[pairs[:, 0]].astype(np.float64)
-    groups = space.geometry.groups[pairs[:, 1]]
-    view = space.once(_locally_scaled)
-    rivals = view.nearest(bases + 2 * offsets, pairs[:, 0], groups, RIVALS)
-    hits = np.empty((len(pairs), 2, len(STRETCHES)))
-    for at, answer in enumerate(pairs[:, 1]):
-        others = rivals[at][(rivals[at] >= 0) & (rivals[at] != answer)]
-        rows = np.append(answer, others)
-        predictions = bases[at] + STRETCHES[:, None] * offsets[at]
-        lengths = np.maximum(np.linalg.norm(predictions, axis=1, keepdims=True), 1e-12)
-        plain = 1 - (predictions / lengths) @ space.unit[rows].T
-        distances = np.stack([plain, view.scaling.keys(plain, rows)])
+    assert space.neighbors is not None
+    neighbors, groups = space.neighbors.indices, space.geometry.groups
+    bases, answers = trial.pairs[:, :1], trial.pairs[:, 1:]
+    near = neighbors[trial.pairs].reshape(len(bases), -1)
+    closeness = cosines_at(space.unit[bases[:, 0]] + 2 * trial.offsets, space.unit, near)
+    leads = np.take_along_axis(near, np.argsort(-closeness, kind="stable")[:, :LEADS], axis=1)
+    beyond = np.where(leads[..., None] < 0, -1, neighbors[leads]).reshape(len(bases), -1)
+    rows = np.sort(np.hstack([near, beyond, np.tile(far_rivals, (len(bases), 1))]))
+    competes = (groups[rows] == groups[answers]) & (rows != bases) & (rows != answers)
+    competes[:, 1:] &= rows[:, 1:] != rows[:, :-1]
+    return np.where(competes, rows, -1)
+
+
+def _soft_hits(space: Vectors, trial: Trial, far_rivals: np.ndarray) -> np.ndarray:
+    """A smooth recall@5 of each pair among its rivals, [pair, plain or scaled, λ]."""
+    bases = space.unit[trial.pairs[:, 0]]
+    rows = np.column_stack([trial.pairs[:, 1], _rivals(space, trial, far_rivals)])
+    with_base = cosines_at(bases, space.unit, rows)  # minus infinity for row -1
+    with_offset = cosines_at(trial.offsets, space.unit, rows)
+    divisors = np.sqrt(mean_distances(space)[rows])
+    hits = np.empty((len(rows), 2, len(STRETCHES)))
+    for at, stretch in enumerate(STRETCHES):
+        lengths = np.linalg.norm(bases + stretch * trial.offsets, axis=1, keepdims=True)
+        plain = 1 - (with_base + stretch * with_offset) / np.maximum(lengths, 1e-12)
+        distances = np.stack([plain, plain / divisors], axis=1)
         ranks = (distances <= distances[..., :1]).sum(axis=2)
-        hits[at] = 1 / (1 + (ranks / 5.5) ** 2)
+        hits[..., at] = 1 / (1 + (ranks / 5.5) ** 2)
     return hits

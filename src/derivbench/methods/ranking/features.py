@@ -1,4 +1,4 @@
-"""What the softmax gets to know about a base and a candidate, in named groups.
+"""What the network gets to know about a base and a candidate, in named groups.
 
 A candidate that is itself a training word gets no vote from its own pair. So it is scored like any
 other word, and is neither favoured nor struck out by its identity.
@@ -18,6 +18,7 @@ Features = dict[str, np.ndarray]
 """By name, each [base, candidate] or something that broadcasts to it."""
 PLACES = 3000  # that are described at a time
 BANDS = {"leading axes": (0, 0.1), "middle axes": (0.1, 0.35), "trailing axes": (0.75, 1)}
+UNLIKE_A_BASE = 0.4  # taken off the cosine of a rival base that looks like a derived word
 
 
 class Lists:
@@ -34,18 +35,23 @@ class Lists:
 
     def products(self, of_bases: np.ndarray, of_words: np.ndarray) -> np.ndarray:
         """From a vector for each base and one for each distinct word to [base, candidate]."""
-        return np.take_along_axis(of_bases @ of_words.T, self.places, axis=1)
+        return (of_words @ of_bases.T)[self.places, np.arange(len(of_bases))[:, None]]
 
     def spread(self, of_words: np.ndarray) -> np.ndarray:
         return of_words[self.places]
 
     @cached_property
-    def centered_base(self) -> np.ndarray:
-        return normalised(self.base - self.pattern.base_mean)
-
-    @cached_property
     def centered_words(self) -> np.ndarray:
         return normalised(self.words - self.pattern.derived_mean)
+
+    @cached_property
+    def cosines(self) -> np.ndarray:
+        return self.products(self.base, self.words)
+
+    @cached_property
+    def centered_cosines(self) -> np.ndarray:
+        """Between what sets the base apart from other bases, and the word from derived words."""
+        return self.products(normalised(self.base - self.pattern.base_mean), self.centered_words)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -60,35 +66,28 @@ class Lists:
 
 
 def prediction(lists: Lists) -> Features:
-    """How well the candidate matches the prediction, and its two terms that depend on the base."""
+    """How well the candidate matches the prediction, and how well the list's best one does."""
     pattern, predicted = lists.pattern, lists.predicted
-    words = lists.words - pattern.derived_mean
-    shared = lists.products(predicted.shared_term, words)
-    exemplars = lists.products(predicted.exemplar_weights @ pattern.residuals, words)
+    by_base = predicted.vectors - pattern.derived_mean
+    products = lists.products(by_base, lists.words) - (by_base @ pattern.derived_mean)[:, None]
     answers, pairs = np.nonzero(lists.is_answer_of)
-    votes_for_self = np.zeros((len(lists.base), len(words)), np.float32)
-    agreement = (words[answers] * pattern.residuals[pairs]).sum(axis=1)
-    np.add.at(votes_for_self.T, answers, (predicted.exemplar_weights[:, pairs] * agreement).T)
-    exemplars -= np.take_along_axis(votes_for_self, lists.places, axis=1)
+    agreement = (lists.words[answers] - pattern.derived_mean) * pattern.residuals[pairs]
+    votes = predicted.exemplar_weights[:, pairs] * agreement.sum(axis=1)
+    votes_for_self = np.zeros((len(lists.base), len(lists.words)), np.float32)
+    np.add.at(votes_for_self.T, answers, votes.T)
+    products -= np.take_along_axis(votes_for_self, lists.places, axis=1)
     lengths = np.linalg.norm(predicted.vectors, axis=1, keepdims=True) + 1e-4
-    cosine = (lists.to_derived_mean + shared + exemplars) / lengths
-    return {
-        "shortlist": cosine + ISOLATION_BONUS * lists.view.mu[lists.rows],
-        "shared map": shared,
-        "exemplars": exemplars,
-    }
+    cosines = (lists.to_derived_mean + products) / lengths
+    scores = cosines + ISOLATION_BONUS * lists.view.mu[lists.rows]
+    return {"shortlist": scores, "best of the list": scores.max(axis=1, keepdims=True)}
 
 
 def similarity(lists: Lists) -> Features:
-    """Cosines with the base: plain, whitened, by bands of axes, and without the pattern's means."""
-    unit = lists.view.space.unit
-    features = {
-        "plain cosine": lists.products(unit[lists.predicted.bases], unit[lists.distinct]),
-        "whitened cosine": lists.products(lists.base, lists.words),
-        "centered cosine": lists.products(lists.centered_base, lists.centered_words),
-    }
+    """Cosines with the base: whole, without the pattern's means, and by bands of axes."""
+    features = {"cosine": lists.cosines, "centered cosine": lists.centered_cosines}
+    size = lists.base.shape[1]
     for name, (start, stop) in BANDS.items():
-        axes = slice(int(start * unit.shape[1]), int(stop * unit.shape[1]))
+        axes = slice(int(start * size), int(stop * size))
         features[name] = lists.products(lists.base[:, axes], lists.words[:, axes])
     return features
 
@@ -96,7 +95,7 @@ def similarity(lists: Lists) -> Features:
 def offsets(lists: Lists) -> Features:
     """Does the step from the base to the candidate resemble all training offsets, or a few?"""
     known = lists.pattern.offsets
-    distances = np.sqrt(np.maximum(2 - 2 * lists.products(lists.base, lists.words), 1e-3))
+    distances = np.sqrt(np.maximum(2 - 2 * lists.cosines, 1e-3))
     cosines = lists.spread(lists.words @ known.T)
     cosines -= (lists.base @ known.T)[:, None]
     cosines /= distances[..., None]
@@ -108,47 +107,43 @@ def offsets(lists: Lists) -> Features:
 
 
 def word_class(lists: Lists) -> Features:
-    """Does the candidate look like a derived word of this pattern, whatever its base?"""
+    """Does the candidate look like a derived word of this pattern, and the base like a base?"""
     pattern = lists.pattern
     cosines = lists.words @ pattern.derived.T
     cosines[lists.is_answer_of] = -1
     nearest = _soft_maximum(cosines, lists.is_answer_of, 8)
     scores = pattern.discriminate(lists.words, lists.shares)
     scores = (scores - pattern.typical) / pattern.typical_spread
+    usual_base = normalised(pattern.base_mean[None])[0]
     return {
         "mean derived word": lists.to_derived_mean / (np.linalg.norm(pattern.derived_mean) + 1e-4),
         "nearest derived words": lists.spread(nearest),
         "nearest derived word": lists.spread(cosines.max(axis=1)),
-        "mean base": lists.spread(lists.words @ normalised(pattern.base_mean[None])[0]),
+        "mean base": lists.spread(lists.words @ usual_base),
+        "base's mean base": (lists.base @ usual_base)[:, None],
         "against neighbors of bases": lists.spread(scores[:, 0]),
         "against neighbors of derived words": lists.spread(scores[:, 1]),
     }
 
 
-def all_patterns(lists: Lists) -> Features:
-    """Does it look like a derived word of any pattern? All particle verbs have much in common."""
-    models = lists.pattern.models
-    direction = (models.precision @ models.answer_mean).astype(np.float32)
-    scores = np.column_stack([lists.words @ models.answer_mean, lists.words @ direction])
-    known = np.isin(lists.distinct, models.answers)
-    words = lists.words[known]
-    steps = (words - models.answer_mean) / max(len(models.answers) - 1, 1)
-    scores[known, 0] -= (words * steps).sum(axis=1)
-    scores[known, 1] -= ((words @ models.precision) * steps).sum(axis=1)
-    return {
-        "mean of all derived words": lists.spread(scores[:, 0]),
-        "against any word": lists.spread(scores[:, 1]),
-    }
-
-
-def other_bases(lists: Lists) -> Features:
-    """A candidate that is as close to many other bases says little about this one."""
+def rival_bases(lists: Lists) -> Features:
+    """Does it belong to another base? *Rapidly* is close to *quick*, but closer to *rapid*."""
     pattern = lists.pattern
     cosines = lists.centered_words @ pattern.other_bases.T
     is_itself = lists.distinct[:, None] == pattern.other_base_rows
-    rivals = lists.spread(_soft_maximum(cosines, is_itself, 15)) + np.log(cosines.shape[1]) / 15
-    this_base = lists.products(lists.centered_base, lists.centered_words)
-    return {"all bases": np.logaddexp(15 * rivals, 15 * this_base) / 15}
+    known = lists.spread(_soft_maximum(cosines, is_itself, 15)) + np.log(cosines.shape[1]) / 15
+
+    rows = lists.view.rivals[lists.predicted.bases]
+    rivals = lists.view.unit[rows]
+    cosines = lists.spread(lists.centered_words) @ normalised(rivals - pattern.base_mean).mT
+    silent = (lists.rows[..., None] == rows[:, None]) | (rows[:, None] < 0)
+    weighted = cosines - UNLIKE_A_BASE * pattern.unlike_a_base(rivals)[:, None]
+    near = _soft_maximum(weighted, silent, 20) + np.log(rows.shape[1]) / 20
+    return {
+        "training bases": np.logaddexp(15 * known, 15 * lists.centered_cosines) / 15,
+        "base's neighbors": _soft_maximum(cosines, silent, 20),
+        "bases among them": np.logaddexp(20 * near, 20 * lists.centered_cosines) / 20,
+    }
 
 
 def neighborhoods(lists: Lists) -> Features:
@@ -156,7 +151,6 @@ def neighborhoods(lists: Lists) -> Features:
     view, bases = lists.view, lists.predicted.bases
     around_base, around_words = view.neighborhoods(bases), view.neighborhoods(lists.distinct)
     return {
-        "base's neighbors": lists.products(around_base, lists.words),
         "candidate's neighbors": lists.products(lists.base, around_words),
         "both words' neighbors": lists.products(around_base, around_words),
         "cohesion": lists.spread(np.einsum("nd,nd->n", lists.words, around_words)),
@@ -166,13 +160,8 @@ def neighborhoods(lists: Lists) -> Features:
 
 
 def frequency(lists: Lists) -> Features:
-    """Where the space has counts. A derived word is mostly rarer than its base."""
-    return {} if lists.view.counts is None else _beside_base(lists, "count", lists.view.counts)
-
-
-def length(lists: Lists) -> Features:
-    """A vector's original length reflects how frequent and how specific its word is."""
-    return _beside_base(lists, "length", lists.view.lengths)
+    """A derived word is mostly rarer than its base."""
+    return _beside_base(lists, "frequency", lists.view.frequency)
 
 
 def oddness(lists: Lists) -> Features:
@@ -207,11 +196,9 @@ GROUPS: list[Callable[[Lists], Features]] = [
     similarity,
     offsets,
     word_class,
-    all_patterns,
-    other_bases,
+    rival_bases,
     neighborhoods,
     frequency,
-    length,
     oddness,
 ]
 
@@ -224,6 +211,6 @@ def describe(pattern: Pattern, predicted: Prediction, rows: np.ndarray) -> Featu
         for group in GROUPS:
             for name, values in group(lists).items():
                 if name not in features:
-                    features[name] = np.empty(rows.shape)
+                    features[name] = np.empty(rows.shape, np.float32)
                 features[name][span] = values
     return features

@@ -1,6 +1,6 @@
 """Fitting the ranker on one training fold.
 
-The softmax must learn how far each feature can be trusted for a word that no model has seen. So
+The network must learn how far each feature can be trusted for a word that no model has seen. So
 its lists come from inner folds: each is made and described by models without its word family.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from derivbench.datasets.folds import families
 from derivbench.methods.contract import Fold
-from derivbench.methods.ranking import softmax
+from derivbench.methods.ranking import network
 from derivbench.methods.ranking.features import Features, describe
 from derivbench.methods.ranking.models import Models, Pattern
 from derivbench.methods.ranking.whitening import Whitened
@@ -19,30 +19,10 @@ from derivbench.methods.ranking.whitening import Whitened
 DEPTH = 200
 MOST_PAIRS = 600  # of one pattern, since the smooth BestAdd takes cubic time
 INNER_FOLDS = 4
-MOST_LISTS = 1600
+MOST_LISTS = 2400
 WRONG_PLACES = np.r_[0:12, 13:48:4, 52 : DEPTH - 1 : 14]
 """A training list keeps its first wrong candidates, then ever fewer, which stand for the rest."""
-CROSSED = (
-    "shortlist",
-    "centered cosine",
-    "exemplars",
-    "mean derived word",
-    "nearest derived words",
-    "against neighbors of bases",
-    "mean of all derived words",
-    "all bases",
-    "both words' neighbors",
-    "cohesion",
-    "mu",
-    "base's mu",
-    "count",
-    "base's count",
-    "count given the base's",
-    "length given the base's",
-    "oddness given the base's",
-)
-"""The products of each two of these are terms too: a close word must also be of the right class."""
-PENALTY, PRODUCT_PENALTY = 2.0, 60.0
+OUTLIER = 4  # standard deviations, at which a feature is cut
 
 
 class TrainingLists(NamedTuple):
@@ -54,48 +34,45 @@ class TrainingLists(NamedTuple):
 
 
 class Scorer:
-    """A weighted sum of features and their products. Few lists leave it near the shortlist."""
+    """The shortlist's score plus the network's. Few lists leave it near the shortlist's."""
 
     def __init__(
-        self,
-        lists: TrainingLists | None,
-        without: Collection[str] = (),
-        crossed: Collection[str] = CROSSED,
+        self, lists: TrainingLists | None, seed: int, without: Collection[str] = ()
     ) -> None:
-        """`without` and `crossed` name features, for ablations."""
-        self.weights: np.ndarray | None = None
+        """`without` names features, for ablations."""
+        self.network: network.Network | None = None
         if lists is None:
             return
         self.names = [name for name in lists.features if name not in without]
-        self.crossed = [at for at, name in enumerate(self.names) if name in crossed]
         self.means = np.array([lists.features[name].mean() for name in self.names])
         self.scales = np.array([lists.features[name].std() + 1e-3 for name in self.names])
         self.sharpness = 1 / (lists.features["shortlist"][:, 1:].std(axis=1).mean() + 1e-3)
+        known, patterns, sizes = np.unique(lists.patterns, return_inverse=True, return_counts=True)
+        self.numbers = {pattern: number for number, pattern in enumerate(known.tolist())}
 
-        standard, factors = self._standardised(lists.features)
-        self.left, self.right = np.triu_indices(len(self.crossed))
-        terms = np.dstack([standard, factors[..., self.left] * factors[..., self.right]])
-        penalties = np.repeat([PENALTY, PRODUCT_PENALTY], [len(self.names), len(self.left)])
         with np.errstate(divide="ignore"):
             offsets = self.sharpness * lists.features["shortlist"] + np.log(lists.multiplicities)
         # Patterns count equally in the score, but the lists of small ones are the noisier.
-        list_weights = np.bincount(lists.patterns)[lists.patterns] ** -0.5
-        self.weights = softmax.fit(terms, offsets, list_weights / list_weights.mean(), penalties)
+        weights = sizes[patterns] ** -0.5
+        examples = network.Examples(
+            self._standardised(lists.features),
+            offsets.astype(np.float32),
+            patterns,
+            weights / weights.mean(),
+        )
+        # The last number stands for all patterns without lists.
+        self.network = network.fit(examples, len(known) + 1, np.random.default_rng(seed))
 
-    def __call__(self, features: Features) -> np.ndarray:
-        if self.weights is None:
+    def __call__(self, features: Features, pattern: int) -> np.ndarray:
+        if self.network is None:
             return features["shortlist"]
-        standard, factors = self._standardised(features)
-        single, products = np.split(self.weights, [len(self.names)])
-        table = np.zeros((len(self.crossed), len(self.crossed)))
-        table[self.left, self.right] = products
-        interactions = ((factors @ table) * factors).sum(axis=2)
-        return self.sharpness * features["shortlist"] + standard @ single + interactions
+        standard = self._standardised(features)
+        patterns = np.full(len(standard), self.numbers.get(pattern, len(self.numbers)))
+        return self.sharpness * features["shortlist"] + self.network.scores(standard, patterns)
 
-    def _standardised(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        """All features, and the crossed ones, whose outliers are cut so that no product soars."""
-        standard = (np.dstack([features[name] for name in self.names]) - self.means) / self.scales
-        return standard, standard[..., self.crossed].clip(-5, 5)
+    def _standardised(self, features: Features) -> np.ndarray:
+        stacked = np.dstack([features[name] for name in self.names])
+        return ((stacked - self.means) / self.scales).clip(-OUTLIER, OUTLIER)
 
 
 def fit(fold: Fold, blind: bool = False) -> tuple[Models, TrainingLists | None]:

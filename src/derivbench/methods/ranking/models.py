@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compute import cpus
 from derivbench.methods.ranking import prediction
 from derivbench.methods.ranking.whitening import Whitened, normalised
 
@@ -33,17 +32,13 @@ class Models:
         spread = words.T @ words / len(words)
         self.precision = prediction.ridge_solve(spread, np.eye(size), SPREAD_PENALTY / size)
         """The inverse covariance of derived words and of the words that they are confused with."""
-        self.answers = np.unique(pooled[:, 1])
-        self.answer_mean = np.zeros(size, np.float32)
-        for span in cpus.spans(len(self.answers), 4096):
-            self.answer_mean += view.unit[self.answers[span]].sum(axis=0) / len(self.answers)
 
     def predict(self, pattern: int, bases: np.ndarray) -> prediction.Prediction:
         return prediction.predict(self.view, self.shared, self.pairs[pattern], bases)
 
 
 class Trend(NamedTuple):
-    """How a derived word's log count, length or oddness follows from its base's."""
+    """How a derived word's frequency or oddness follows from its base's."""
 
     slope: float
     intercept: float
@@ -79,9 +74,16 @@ class Pattern:
         self.discriminants = np.array([self._discriminant(side) for side in pairs.T])
         """Fisher's directions from the bases' neighbors, and from their own, to derived words."""
         typical = self.discriminate(self.derived, np.full(len(pairs), 1 / max(len(pairs) - 1, 1)))
-        # Patterns share the softmax's weights, so their scores are put on one scale.
+        # Patterns share the network's weights, so their scores are put on one scale.
         self.typical = typical.mean(axis=0)
         self.typical_spread = typical.std(axis=0) + 1
+
+    def unlike_a_base(self, words: np.ndarray) -> np.ndarray:
+        """From 0 for the pattern's usual base to 1 for its usual derived word, and beyond."""
+        step = self.derived_mean - self.base_mean
+        direction = (self.models.precision @ step).astype(np.float32)
+        along = words @ direction - self.base_mean @ direction
+        return np.maximum(along / (step @ direction + 1e-6), 0)
 
     def _discriminant(self, words: np.ndarray) -> np.ndarray:
         neighbors = self.view.neighbors[words, :CONFUSED_WITH]

@@ -39,11 +39,10 @@ class SharedMap:
 
 
 class Prediction(NamedTuple):
-    """For some bases of one pattern. The features look at its terms one by one."""
+    """For some bases of one pattern."""
 
     bases: np.ndarray  # rows
     vectors: np.ndarray
-    shared_term: np.ndarray
     exemplar_weights: np.ndarray  # [base, training pair]
 
     def take(self, chosen: slice | np.ndarray) -> "Prediction":
@@ -61,7 +60,7 @@ def predict(view: Whitened, shared: SharedMap, pairs: np.ndarray, rows: np.ndarr
     centered = bases - known_bases.mean(axis=0)
     shared_term = max(shared.retained, LEAST_RETAINED) * centered + centered @ shared.correction
     vectors = known_derived.mean(axis=0) + shared_term + weights @ residuals(view, shared, pairs)
-    return Prediction(rows, *(part.astype(np.float32) for part in (vectors, shared_term, weights)))
+    return Prediction(rows, vectors.astype(np.float32), weights.astype(np.float32))
 
 
 def residuals(view: Whitened, shared: SharedMap, pairs: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from derivbench.compute import cpus
 from derivbench.methods.contract import Vectors
-from derivbench.methods.nearby import View, mean_distances
+from derivbench.methods.nearby import NEIGHBORS, View, mean_distances
 from derivbench.search.scalings import Affine
 
 SAMPLE = 30_000  # candidates from which the axes are estimated
@@ -20,9 +20,9 @@ NEIGHBORHOOD = 10
 
 
 def normalised(vectors: np.ndarray) -> np.ndarray:
-    """Rows at unit length. One that is zero but for rounding stays so."""
-    lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-4)[:, None]
+    """At unit length. A vector that is zero but for rounding stays so."""
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-4)[..., None]
 
 
 class Whitened(View):
@@ -33,10 +33,10 @@ class Whitened(View):
         self.space = space
         self.mu = mean_distances(space)
         self.neighbors = space.neighbors.indices[:, :NEIGHBORHOOD]
-        self.lengths = _standard_logs(space.lengths, space.candidates)
-        self.counts = None
-        if space.counts is not None:
-            self.counts = _standard_logs(space.counts, space.candidates)
+        self.rivals = space.neighbors.indices[:, :NEIGHBORS]
+        counts = space.lengths if space.counts is None else space.counts
+        self.frequency = _standard_logs(counts, space.candidates)
+        """Without counts, the vectors' original lengths stand in, which training ties to them."""
         unit, distances = _half_whitened(space)
         self.oddness = _standard_logs(distances, space.candidates)
         """How far a word lies from the space's mean once all axes count the same."""
