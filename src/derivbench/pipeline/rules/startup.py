@@ -14,6 +14,7 @@ from derivbench.config.errors import InputError, explained
 from derivbench.config.spelling import NEURAL
 from derivbench.io import fingerprint, home
 from derivbench.pipeline.plan.project import Plan
+from derivbench.pipeline.warm import client, launch
 
 ENVIRONMENT = str(bundle.ROOT / "envs/derivbench.yaml")
 NEURAL_ENVIRONMENT = str(bundle.ROOT / "envs/neural.yaml")
@@ -50,6 +51,13 @@ def python_of_jobs(workflow: Any) -> Callable[[Any, Any], str]:
     inherited = os.environ.get("PYTHONPATH")
     os.environ["DERIVBENCH_PATH"] = os.pathsep.join(filter(None, [str(code), inherited]))
     return lambda wildcards, input: 'PYTHONPATH="$DERIVBENCH_PATH" "$DERIVBENCH_PYTHON" -P'
+
+
+def warm_up(workflow: Any) -> None:
+    """Let jobs share their start-up, if they run on this machine and in this environment."""
+    os.environ.pop(client.ADDRESS, None)
+    if workflow.local_exec and not workflow.deployment_settings.deployment_method:
+        launch.start(os.environ["DERIVBENCH_PATH"])
 
 
 def _package_alone() -> Path:
