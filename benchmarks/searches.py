@@ -5,11 +5,12 @@ import numpy as np
 import derivbench
 import plain
 from derivbench.config.project import STUDY
-from derivbench.evaluation import training
+from derivbench.evaluation import retrieval, training
 from derivbench.methods.contract import Vectors
 from derivbench.methods.registry import Registry
 from derivbench.search.ranks import Index
-from derivbench.search.scalings import Affine, mean_distance
+from derivbench.search.scalings import Affine, Scalings, mean_distance
+from derivbench.search.searcher import Searcher
 from derivbench.spaces.unit import to_unit
 from harness import THREADS, clustered, default_space, pairs_of, table_of, timed
 
@@ -38,12 +39,12 @@ def _search(unit, table, queries, bases, answers, top):
     return index.search(queries, bases, answers, top)
 
 
-def _ranks(title, unit, table, queries, bases, answers, top, repeats):
-    ours, found = timed(_search, unit, table, queries, bases, answers, top, repeats=repeats)
-    theirs, cosines, rows = plain.sampled_top(queries, unit, top + 1)
+def _faiss_agrees(unit, queries, bases, keys):
+    """Its seconds for the top lists that have these plain distances."""
+    seconds, cosines, rows = plain.sampled_top(queries, unit, keys.shape[1] + 1)
     expected = plain.without(bases[: len(rows)], cosines, rows)
-    np.testing.assert_allclose(1 - found.keys[0, : len(rows)], expected, atol=5e-6)
-    return title, f"faiss top {top}", theirs, ours
+    np.testing.assert_allclose(1 - keys[: len(rows)], expected, atol=5e-6)
+    return seconds
 
 
 def _first_rows(space, rows, repeats):
@@ -64,19 +65,30 @@ def english_neighbors(folder):
 
 
 def ranks(folder):
-    """The queries of the study's five methods, with and without local scaling."""
+    """The predictions of the study's five methods, ranked as a run does it: a dataset at a time."""
     methods = [Registry()[name] for name in STUDY]
+    scalings = [Scalings()[name] for name in ("none", "ls15")]
     for space, datasets in DATASETS.items():
-        geometry, parts = default_space(space).geometry, []
+        geometry, table, trained = default_space(space).geometry, table_of(space), []
+        unit = np.array(geometry.unit)  # reads it, so that neither side waits for the disk
         for dataset in datasets:
             items = training.items_of(pairs_of(dataset, space))
-            for tasks in training.train(Vectors(geometry, None), items, methods, 0, THREADS):
-                for task in tasks:
-                    tested = task.items
-                    parts.append((task.scoring.queries, items.base[tested], items.answers[tested]))
-        asked = [np.concatenate(column) for column in zip(*parts, strict=True)]
-        title = f"Ranks with and without scaling, {space[:2]}, {len(asked[0]):,} queries"
-        yield _ranks(title, np.array(geometry.unit), table_of(space), *asked, top=10, repeats=1)
+            folds = list(training.train(Vectors(geometry, None), items, methods, 0, THREADS))
+            trained.append((items, folds))
+        ours, found = timed(_retrieved, geometry, table, scalings, trained)
+        queries, bases, keys = map(np.concatenate, zip(*found, strict=True))
+        title = f"Ranks with and without scaling, {space[:2]}, {len(queries):,} queries"
+        yield title, "faiss top 10", _faiss_agrees(unit, queries, bases, keys), ours
+
+
+def _retrieved(geometry, table, scalings, trained):
+    searcher = Searcher(geometry, table, scalings, THREADS)
+    return [
+        (task.scoring.queries, items.base[task.items], rankings["none"].keys)
+        for items, folds in trained
+        for tasks in retrieval.passes(folds)
+        for task, rankings in retrieval.retrieve(searcher, items, tasks, {})
+    ]
 
 
 def _awkward_spaces():
@@ -101,4 +113,6 @@ def awkward(folder):
         strangers = np.random.default_rng(0).integers(QUERIES, ROWS, (2, QUERIES))
         queries = to_unit(unit[bases] + unit[strangers[0]] / 2)[0]
         answers = np.where(bases % 10, table.indices[bases, 0], strangers[1])[:, None]
-        yield _ranks(f"Ranks, {name}", unit, table, queries, bases, answers, k, repeats=2)
+        ours, found = timed(_search, unit, table, queries, bases, answers, k, repeats=2)
+        theirs = _faiss_agrees(unit, queries, bases, found.keys[0])
+        yield f"Ranks, {name}", f"faiss top {k}", theirs, ours

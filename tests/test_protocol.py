@@ -124,7 +124,7 @@ def test_results_ignore_row_order_passes_and_threads(toy, tmp_path, monkeypatch)
     monkeypatch.setattr(cpus, "available", lambda: 8)
     run = {"methods": "bestadd3,ridge,3cosmul", "cache": False}
     derivbench.evaluate(toy.frame, toy.pairs, **run, out=tmp_path / "a", threads=1)
-    monkeypatch.setattr(retrieval, "PLACES", 50)
+    monkeypatch.setattr(retrieval, "PASS_BYTES", 5000)
     derivbench.evaluate(toy.frame, toy.pairs[::-1], **run, out=tmp_path / "b", threads=5)
     pd.testing.assert_frame_equal(*(toys.predictions(tmp_path / n) for n in "ab"), check_exact=True)
     assert (tmp_path / "a/tables/scores.tsv").read_text() == (

@@ -33,7 +33,7 @@ def ranks(
     searcher = Searcher(letters, None, [Scalings()["none"]], threads)
     folds = training.train(Vectors(letters, None), items, methods, seed, threads)
     pairs, names, found = [], [], []
-    for tasks in retrieval.passes(task for fold in folds for task in fold):
+    for tasks in retrieval.passes(folds):
         for task, rankings in retrieval.retrieve(searcher, items, tasks, {}, top=1):
             pairs.append(items.pair[task.items])
             names += [task.method] * len(task.items)

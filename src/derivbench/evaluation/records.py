@@ -1,7 +1,6 @@
 """The file of ranks that one job writes: a row per pair, method and scaling."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +38,7 @@ def ranked(
     folds: Iterable[list[Task]],
     skips: Skips,
 ) -> Iterator[pa.Table]:
-    """One table for each fold."""
+    """One table for each pass."""
     base = pairs["base"].cast(pa.large_string()).combine_chunks()
     derived = pairs["derived"].cast(pa.large_string()).combine_chunks()
     arrow = pa.scalar(" → ", pa.large_string())
@@ -47,45 +46,52 @@ def ranked(
     search = retrieve
     if (pairs.schema.metadata or {}).get(b"protocol") == b"vecto":
         search = retrieve_without_examples  # type: ignore[assignment]
-        folds = [list(chain.from_iterable(folds))]  # each is too small for a pass of its own
-    for tasks in folds:
-        batches: list[pa.RecordBatch] = []
-        for some_tasks in passes(tasks):
-            for task, rankings in search(searcher, items, some_tasks, skips):
-                batches += _batches(space, items, spelled, task, rankings)
-        yield pa.Table.from_batches(batches, SCHEMA)
+    for tasks in passes(folds):
+        yield _table(space, items, spelled, list(search(searcher, items, tasks, skips)))
 
 
-def _batches(
-    space: Space, items: Items, spelled: pa.Array, task: Task, rankings: Rankings
-) -> Iterator[pa.RecordBatch]:
-    """One for each scaling. `spelled` holds each item as "base → derived"."""
-    count, scoring = len(task.items), task.scoring
+def _table(
+    space: Space, items: Items, spelled: pa.Array, found: list[tuple[Task, Rankings]]
+) -> pa.Table:
+    """`spelled` holds each item as "base → derived"."""
+    blocks = [(task, *scaled) for task, rankings in found for scaled in rankings.items()]
+    if not blocks:
+        return SCHEMA.empty_table()
+    tasks, scalings, rankings = zip(*blocks, strict=True)
+    sizes = [len(task.items) for task in tasks]
+    block_of_row = np.repeat(np.arange(len(blocks)), sizes)
+    cosines = [_cosines(space, items, task, scaling) for task, scaling, _ in blocks]
+    exemplars = [
+        np.empty((len(task.items), 0), int) if task.exemplars is None else task.exemplars
+        for task in tasks
+    ]
+    columns = [
+        items.pair[np.concatenate([task.items for task in tasks])],
+        pa.array([task.method for task in tasks]).take(block_of_row),
+        pa.array(scalings).take(block_of_row),
+        np.concatenate([ranking.ranks for ranking in rankings]),
+        pa.array(np.concatenate(cosines), from_pandas=True),  # NaN becomes null
+        _lists(space.words, [ranking.rows for ranking in rankings]),
+        _lists(spelled, exemplars),
+    ]
+    return pa.table(columns, schema=SCHEMA)
+
+
+def _cosines(space: Space, items: Items, task: Task, scaling: str) -> np.ndarray:
+    """Between each prediction and its nearest answer."""
+    scoring = task.scoring
+    if scoring.combine or scoring.rerank or scoring.view:  # no prediction in the space itself
+        return np.full(len(task.items), np.nan)
     answers = items.answers[task.items]
-    exemplars = np.empty((count, 0), int) if task.exemplars is None else task.exemplars
-    spelled_exemplars = _lists(spelled, exemplars)
-    for scaling, ranking in rankings.items():
-        if scoring.combine or scoring.rerank or scoring.view:  # no prediction in the space itself
-            cosine = pa.nulls(count, pa.float64())
-        else:
-            queries = scoring.queries_for(scaling)
-            cosine = cosines_at(queries, space.geometry.unit, answers).max(axis=1)
-        columns = [
-            items.pair[task.items],
-            pa.repeat(task.method, count),
-            pa.repeat(scaling, count),
-            ranking.ranks,
-            cosine,
-            _lists(space.words, ranking.rows),
-            spelled_exemplars,
-        ]
-        yield pa.record_batch(columns, schema=SCHEMA)
+    return cosines_at(scoring.queries_for(scaling), space.geometry.unit, answers).max(axis=1)
 
 
-def _lists(words: pa.Array, places: np.ndarray) -> pa.Array:
-    """One list of words for each line of `places`, in which -1 stands for no word."""
+def _lists(words: pa.Array, blocks: list[np.ndarray]) -> pa.Array:
+    """One list of words for each line of the blocks, in which -1 stands for no word."""
+    places = np.concatenate([block.ravel() for block in blocks])
+    widths = np.repeat([block.shape[1] for block in blocks], [len(block) for block in blocks])
     present = places >= 0
-    offsets = np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
+    offsets = np.append(0, present.cumsum())[np.append(0, widths.cumsum())].astype(np.int32)
     return pa.ListArray.from_arrays(offsets, words.take(places[present]))
 
 

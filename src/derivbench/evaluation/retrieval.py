@@ -12,6 +12,7 @@ import numpy as np
 from derivbench.compute import blas, cpus
 from derivbench.config.errors import InputError
 from derivbench.evaluation.reranking import reranked
+from derivbench.evaluation.summands import sums_of
 from derivbench.evaluation.training import Items, Task
 from derivbench.methods.contract import Scoring
 from derivbench.search.formula import Formula, spans
@@ -19,7 +20,7 @@ from derivbench.search.ranks import Ranking
 from derivbench.search.searcher import Questions, Searcher
 
 TOP = 10
-PLACES = 200_000  # in the top lists of one pass
+PASS_BYTES = 120e6  # of the queries and the top lists of one pass
 Skips = Mapping[str, Mapping[str, str]]
 Rankings = dict[str, Ranking]
 """By the scaling's name."""
@@ -35,18 +36,26 @@ class _Search(NamedTuple):
     found: Rankings
 
 
-def passes(tasks: Iterable[Task]) -> Iterator[list[Task]]:
-    """As many tasks at a time as keep the top lists of one pass small."""
+def passes(folds: Iterable[list[Task]]) -> Iterator[list[Task]]:
+    """As many tasks at a time as keep one pass small. The more it has, the more work they share."""
     held: list[Task] = []
-    places = 0
-    for task in tasks:
-        size = len(task.items) * _depth(task.scoring, TOP)
-        if held and places + size > PLACES:
+    total = 0
+    for tasks in folds:
+        for task in tasks:
+            size = 2 * task.scoring.queries.nbytes + 48 * len(task.items) * _depth(
+                task.scoring, TOP
+            )
+            if held and total + size > PASS_BYTES:
+                yield held
+                held, total = [], 0
+            held.append(task)
+            total += size
+        # These hold on to their fold's models, and are best run while the next folds are trained.
+        if any(task.scoring.view or task.scoring.rerank or task.scoring.bias for task in held):
             yield held
-            held, places = [], 0
-        held.append(task)
-        places += size
-    yield held
+            held, total = [], 0
+    if held:
+        yield held
 
 
 def retrieve(
@@ -61,7 +70,7 @@ def retrieve(
     tasks = list(tasks)
     by_task = [_searches(searcher, items, task, skips, top, group) for task in tasks]
     searches = list(chain.from_iterable(by_task))
-    _search_together(searcher, searches)
+    _search_together(searcher, items, searches)
     for search in searches:
         _search_the_rest(searcher, search)
 
@@ -108,7 +117,7 @@ def _searches(
     return searches
 
 
-def _search_together(searcher: Searcher, searches: list[_Search]) -> None:
+def _search_together(searcher: Searcher, items: Items, searches: list[_Search]) -> None:
     """Searches of the same kind share one pass over the candidates."""
     alike = defaultdict(list)
     for search in searches:
@@ -136,7 +145,9 @@ def _search_together(searcher: Searcher, searches: list[_Search]) -> None:
             with _blaming(formula_of):
                 rankings = {"none": searcher.by_formulas(joined, formulas, depth)}
         else:
-            rankings = searcher.screened(joined, depth)
+            by_task = [(search.task, search.questions.vectors) for search in members]
+            sums = sums_of(searcher.geometry.unit, items, by_task)
+            rankings = searcher.screened(joined, depth, sums)
         for search, span in zip(members, places, strict=True):
             search.found.update({name: _part(whole, span) for name, whole in rankings.items()})
 

@@ -37,6 +37,7 @@ class Task(NamedTuple):
     items: np.ndarray
     scoring: Scoring
     exemplars: np.ndarray | None  # items
+    trained: np.ndarray  # the pattern's items that it was trained on
 
 
 def items_of(pairs: pa.Table) -> Items:
@@ -127,7 +128,7 @@ def task(
     """`tested` and `trained` are the items behind `test` and `known`."""
     scoring = _apply(method, known, test)
     exemplars = None if scoring.exemplars is None else trained[scoring.exemplars]
-    return Task(method.name, tested, scoring, exemplars)
+    return Task(method.name, tested, scoring, exemplars, trained)
 
 
 def _apply(method: Method, known: Training, test: Bases) -> Scoring:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from derivbench.compute.compiled import address, allocation_free, frozen, inlined
+from derivbench.compute.compiled import address, allocation_free, copy_bytes, frozen, inlined
 from derivbench.search._kernel.exact import exact_dot, exact_dots_4x3
+
+LONG = 32  # places of a list in which moving a block beats moving one entry at a time
 
 
 @inlined
@@ -51,12 +53,27 @@ def insert(keys: np.ndarray, rows: np.ndarray, at: int, key: float, row: int) ->
     ):
         return
     place, one = np.uint64(last), np.uint64(1)
+    if last > LONG:
+        place = _make_room(keys, rows, at, key)
     while place and key <= keys[at, place - one]:
         if key == keys[at, place - one] and np.uint32(row) > np.uint32(rows[at, place - one]):
             break
         keys[at, place], rows[at, place] = keys[at, place - one], rows[at, place - one]
         place -= one
     keys[at, place], rows[at, place] = key, row
+
+
+@inlined
+def _make_room(keys: np.ndarray, rows: np.ndarray, at: int, key: float) -> np.uint64:
+    """Move the keys above `key` back by one place, and return the place that they leave."""
+    last = keys.shape[1] - 1
+    stay = 0
+    for place in range(last):  # no branch, so that it runs on whole vectors
+        stay += keys[at, place] <= key
+    moved = last - stay
+    copy_bytes(address(keys, at) + 8 * stay + 8, address(keys, at) + 8 * stay, 8 * moved)
+    copy_bytes(address(rows, at) + 4 * stay + 4, address(rows, at) + 4 * stay, 4 * moved)
+    return np.uint64(stay)
 
 
 @allocation_free

@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -10,19 +10,20 @@ import numpy as np
 
 from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import frozen
-from derivbench.search._kernel import rank_scan, screen
+from derivbench.search._kernel import rank_scan, screen, sharing
 from derivbench.search._kernel.bars import from_neighbors
 from derivbench.search._kernel.frames import Frame, Workload
 from derivbench.search._kernel.rank_scan import Batch, Candidates
 from derivbench.search.cosine import cosines_at
 from derivbench.search.forms import Affine
-from derivbench.search.table import Ranking
+from derivbench.search.table import Ranking, Sums
 
 QUERIES = 1024  # of one batch
 FEW = 48
 """Fewer queries than this do not repay encoding the space."""
 STEP = 32  # between the candidates of a sample
 MAX_THREADS = 32
+MOST_SHARING = 16_000  # queries of one batch whose products are shared
 
 
 class _Queries(NamedTuple):
@@ -65,7 +66,12 @@ class Index:
         self._codings: list[Candidates] = []
 
     def search(
-        self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
+        self,
+        queries: np.ndarray,
+        excluded: np.ndarray,
+        answers: np.ndarray,
+        top: int,
+        sums: Iterable[Sums] = (),
     ) -> Ranking:
         """`queries` are unit rows. `answers` holds rows of the candidate set, padded with -1."""
         queries = frozen(queries, np.float32)
@@ -73,12 +79,12 @@ class Index:
         keys = np.array([scaling.keys(distances, answers) for scaling in self.scalings])
         targets = keys.min(axis=2, initial=np.inf)
         targets[np.isinf(targets)] = -np.inf
-        bars = self._sure_bars(queries, excluded, answers, top)
-        if bars is None:
-            bars = self._likely_bars(queries, excluded, top)
+        bars, loose = self._sure_bars(queries, excluded, answers, top)
+        likely = self._likely_bars(queries[loose], excluded[loose], top)
+        bars[:, loose] = np.minimum(bars[:, loose], likely)
         asked = _Queries(queries, excluded, targets, bars)
         with blas.single_threaded():
-            found = self._rank(asked, top)
+            found = self._rank(asked, top, self._worth_sharing(sums, len(queries)))
             unfilled = (found.rows[..., -1] < 0) & np.isfinite(asked.bars)
             short = np.flatnonzero(unfilled.any(axis=0))
             if len(short):
@@ -89,19 +95,23 @@ class Index:
 
     def _sure_bars(
         self, queries: np.ndarray, excluded: np.ndarray, answers: np.ndarray, top: int
-    ) -> np.ndarray | None:
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From the neighbor table, with a mark on the queries whose bars are of little use."""
+        nothing = np.full((len(self.scalings), len(queries)), np.inf), np.ones(len(queries), bool)
         if self._neighbors is None or top > min(self._neighbors.shape[1], 32):
-            return None
+            return nothing
         if len(self.rows) < rank_scan.BLOCK or not len(queries):
-            return None
+            return nothing
         neighbors = self._neighbors[:, : max(top, 15)]
         walk = partial(from_neighbors, self.unit, self._places, neighbors, self.scalings)
         starts = np.column_stack([excluded, answers[:, :1]])
 
-        def bars_of(span: slice) -> np.ndarray:
+        def bars_of(span: slice) -> tuple[np.ndarray, np.ndarray]:
             return walk(queries[span], excluded[span], starts[span], top)
 
-        return np.hstack(list(cpus.in_order(bars_of, self._spans(len(queries)), self.threads)))
+        walks = cpus.in_order(bars_of, self._spans(len(queries)), self.threads)
+        bars, climbing = map(np.hstack, zip(*walks, strict=True))
+        return bars, climbing
 
     def _likely_bars(self, queries: np.ndarray, excluded: np.ndarray, top: int) -> np.ndarray:
         """Keys that `top` candidates stay under in 999 of 1,000 cases, judging by a sample.
@@ -119,23 +129,46 @@ class Index:
     def _sample(self) -> "Index":
         return Index(self.unit, self.rows[::STEP], self.scalings, self.threads)
 
-    def _rank(self, asked: _Queries, top: int) -> Ranking:
+    def _worth_sharing(self, given: Iterable[Sums], queries: int) -> list[Sums]:
+        """The costliest first. Each is one thread's work, and must not keep the others waiting."""
+        paying = [
+            sums.take(np.argsort(sums.used(), kind="stable"))  # for the branch predictor
+            for sums in given
+            if sharing.cost(sums) < min(len(sums.members), queries / self.threads)
+            and len(sums.members) <= MOST_SHARING
+        ]
+        return (
+            sorted(paying, key=sharing.cost, reverse=True) if paying and self._fine.ladder else []
+        )
+
+    @cached_property
+    def _fine(self) -> Candidates:
+        return self._coded(
+            [frame for frame in screen.ladder_for(self.unit, self.rows) if frame.fine]
+        )
+
+    def _rank(self, asked: _Queries, top: int, shared: Sequence[Sums] = ()) -> Ranking:
         shape = (*asked.targets.shape, top)
         result = Ranking(np.zeros(shape[:2], np.int64), np.empty(shape, np.int32), np.empty(shape))
 
-        def work(job: tuple[Candidates, np.ndarray]) -> None:
-            candidates, members = job
+        def work(job: tuple[Callable[[Batch], None], np.ndarray]) -> None:
+            scan, members = job
             batch = self._batch(asked.take(members), top)
-            rank_scan.scan(batch, candidates)
+            scan(batch)
             result.ranks[:, members] = batch.counts.reshape(-1, len(members))
             result.rows[:, members] = batch.rows.reshape(-1, len(members), top)
             result.keys[:, members] = batch.keys.reshape(-1, len(members), top)
 
-        jobs = [
-            (candidates, members[span])
-            for candidates, members in self._by_difficulty(asked, top)
-            for span in self._spans(len(members))
-        ]
+        jobs = []
+        alone = np.ones(len(asked.vectors), bool)
+        for sums in shared:
+            jobs.append(
+                (partial(rank_scan.scan_sums, candidates=self._fine, sums=sums), sums.members)
+            )
+            alone[sums.members] = False
+        for candidates, members in self._by_difficulty(asked, np.flatnonzero(alone), top):
+            scan = partial(rank_scan.scan, candidates=candidates)
+            jobs += [(scan, members[span]) for span in self._spans(len(members))]
         list(cpus.in_order(work, jobs, self.threads))
         return result
 
@@ -155,16 +188,20 @@ class Index:
             np.full((size, top), -1, np.int32),
         )
 
-    def _by_difficulty(self, asked: _Queries, top: int) -> list[tuple[Candidates, np.ndarray]]:
-        """The queries in groups, the hardest first, each with the cheapest codes that serve it.
+    def _by_difficulty(
+        self, asked: _Queries, chosen: np.ndarray, top: int
+    ) -> list[tuple[Candidates, np.ndarray]]:
+        """The chosen queries in groups, the hardest first, each with the cheapest codes for it.
 
         An answer that lies far down, among many rows of about its distance, needs finer codes.
         """
+        if not len(chosen):
+            return []
         # Queries of like depth need the same rows exactly. Together, they share the loads.
         divisors, offsets = self._terms.exact[:: len(self.rows) // 999 + 1].mean(axis=0).T
-        depths = ((asked.targets.T - offsets) * divisors).max(axis=1)
-        codings = self._coded_for(asked.vectors, 1 - depths, top)
-        waiting = np.argsort(-depths, kind="stable")
+        depths = ((asked.targets.T[chosen] - offsets) * divisors).max(axis=1)
+        codings = self._coded_for(asked.vectors[chosen], 1 - depths, top)
+        waiting = chosen[np.argsort(-depths, kind="stable")]
         if len(waiting) < 4 * FEW or len(self.rows) < rank_scan.BLOCK or not codings[0].ladder:
             return [(codings[-1], waiting)]
         # A list without a bar is full before long, and then takes in next to nothing.

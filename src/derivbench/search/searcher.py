@@ -12,7 +12,7 @@ from derivbench.search.cosine import cosines
 from derivbench.search.forms import Affine, Form, Pointwise
 from derivbench.search.formula import Formula, spans
 from derivbench.search.ranks import Index
-from derivbench.search.table import Neighbors, Ranking
+from derivbench.search.table import Neighbors, Ranking, Sums
 from derivbench.spaces.space import Geometry
 
 
@@ -43,12 +43,12 @@ class Searcher:
             self._indexes[group] = Index(unit, rows, forms, self.threads, self._neighbors)
         return self._indexes[group]
 
-    def screened(self, asked: Questions, top: int) -> dict[str, Ranking]:
+    def screened(self, asked: Questions, top: int, sums: Iterable[Sums] = ()) -> dict[str, Ranking]:
         """Single vectors, under every scaling."""
         found = {}
         if self.affine:
             index = self.index(asked.group)
-            ranking = index.search(asked.vectors, asked.excluded, asked.answers, top)
+            ranking = index.search(asked.vectors, asked.excluded, asked.answers, top, sums)
             found = _by_name(list(self.affine), ranking)
         for name, form in self.forms.items():
             if isinstance(form, Pointwise):

@@ -29,6 +29,8 @@ def run(arguments: list[str]) -> int | None:
         except KeyboardInterrupt:  # hanging up ends the job
             return 130
     if not status:
-        print("Error: the job was killed, perhaps for lack of memory", file=sys.stderr)
+        with open(arguments[arguments.index("--log") + 1], "a") as log:
+            for file in (sys.stderr, log):
+                print("Error: the job was killed, perhaps for lack of memory", file=file)
         return 137
     return status[0]

@@ -7,18 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute import cpus
-from derivbench.compute.compiled import address, allocation_free
+from derivbench.compute.compiled import address, allocation_free, frozen
 from derivbench.search._kernel import screen
 from derivbench.search._kernel.codes import Coded
 from derivbench.search._kernel.frames import WORTHWHILE, Frame
-from derivbench.search._kernel.masks import ROUNDING, any_reaches, bit_count, lowest_bit, placing
+from derivbench.search._kernel.masks import (
+    ROUNDING,
+    any_reaches,
+    bit_count,
+    lowest_bit,
+    placing,
+    reaching,
+)
 from derivbench.search._kernel.product import PANEL, STRIP
 from derivbench.search._kernel.rounding import fetch
-from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
+from derivbench.search._kernel.screen import Hits, Tile, bounds, fill_panel, margin_of, present
+from derivbench.search._kernel.sharing import UNMIXED, Mixture, mixed_bounds, mixture_of
 from derivbench.search.cosine import cosine, insert
+from derivbench.search.table import Sums
 
 BLOCK = 64 * PANEL
 STRETCH = 16  # panels that share their gates
+FEW = 2  # pairs of a panel that are computed exactly in less time than their bounds are judged
 RECODING = 4  # exact cosines that take as long as coding a row for the next product
 
 
@@ -56,7 +66,8 @@ class Scratch(NamedTuple):
     worst: np.ndarray  # the last key of each top list
     under: np.ndarray  # one mask per scaling
     cosines: np.ndarray
-    zeros: np.ndarray  # the radii of a float32 product
+    zeros: np.ndarray  # the candidates' radii, where the queries' cover all
+    infinities: np.ndarray  # the gates of the candidates, which have no lists
 
 
 def terms_of(exact: np.ndarray) -> Terms:
@@ -71,9 +82,26 @@ def scan(batch: Batch, candidates: Candidates) -> None:
     unit, terms, ladder, right = candidates
     left, hits, scratch = _prepare(batch, ladder)
     sieve = screen.Screen(batch.queries, left, unit, right, ladder)
-    visit = partial(_visit, unit, terms, batch, hits, scratch)
+    visit = partial(_visit, unit, terms, batch, UNMIXED, hits, scratch)
     for block in cpus.spans(len(right.rows), BLOCK):
         sieve.run(visit, slice(0, len(batch.queries)), block)
+
+
+def scan_sums(batch: Batch, candidates: Candidates, sums: Sums) -> None:
+    """The same from the products of the queries' terms, or by float32 where they decide little."""
+    unit, terms, ladder, right = candidates
+    uncoded, hits, scratch = _prepare(batch, [])
+    vectors = frozen(sums.terms, np.float32)
+    left = screen.first_codes(vectors, np.arange(len(vectors)), ladder, right=False)
+    mixture = mixture_of(sums, batch.queries, left, right)
+    sieve = screen.Screen(batch.queries, uncoded, unit, right, [])
+    visit = partial(_visit, unit, terms, batch, UNMIXED, hits, scratch)
+    everyone = slice(0, len(batch.queries))
+    for block in cpus.spans(len(right.rows), BLOCK):
+        tile = Tile(0, everyone.stop, block.start, block.stop, screen.NO_PRODUCT)
+        reached = _visit(unit, terms, batch, mixture, hits, scratch, left, right, tile)
+        if reached < block.stop:
+            sieve.run(visit, everyone, slice(reached, block.stop))
 
 
 def shares_in_doubt(batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -87,7 +115,8 @@ def shares_in_doubt(batch: Batch, candidates: Candidates) -> np.ndarray:
     doubts = np.zeros(height)
     for panel in panels.tolist():
         _set_gates(panel, terms, batch, scratch)
-        found = _sift(unit, left, right, tile, panel * PANEL, terms, batch, hits, scratch)
+        column = panel * PANEL
+        found = _sift(unit, left, right, tile, column, terms, batch, UNMIXED, hits, scratch)
         doubts += np.bincount(hits.left[:found], minlength=height)
     return doubts / (count * PANEL)
 
@@ -101,6 +130,7 @@ def _prepare(batch: Batch, ladder: Sequence[Frame]) -> tuple[Coded, Hits, Scratc
         np.empty(len(batch.targets) // height, np.int64),
         np.empty(height * PANEL),
         np.zeros(PANEL, np.float32),
+        np.full(PANEL, np.inf, np.float32),
     )
     return left, screen.hits_for(height), scratch
 
@@ -110,6 +140,7 @@ def _visit(
     unit: np.ndarray,
     terms: Terms,
     batch: Batch,
+    mixture: Mixture,
     hits: Hits,
     scratch: Scratch,
     left: Coded,
@@ -123,7 +154,9 @@ def _visit(
     for column in range(tile.first, tile.last, PANEL):
         if (column - tile.first) % (STRETCH * PANEL) == 0:
             _set_gates(column // PANEL, terms, batch, scratch)
-        count = _sift(unit, left, right, tile, column, terms, batch, hits, scratch)
+        if len(mixture.used):
+            fill_panel(left, right, tile, column, hits, address(mixture.uppers, 0), 4 * PANEL)
+        count = _sift(unit, left, right, tile, column, terms, batch, mixture, hits, scratch)
         _settle(unit, right.rows, terms.exact, batch, hits, scratch, count)
         budget += height * PANEL // WORTHWHILE + RECODING * PANEL - count
         if budget < 0 and not tile.product.size:
@@ -157,6 +190,7 @@ def _sift(
     column: int,
     terms: Terms,
     batch: Batch,
+    mixture: Mixture,
     hits: Hits,
     scratch: Scratch,
 ) -> int:
@@ -165,28 +199,39 @@ def _sift(
     scalings = terms.exact.shape[1]
     count, fetched = np.uint64(0), 0
     inside, margin = present(tile, column), margin_of(tile, size)
-    radii = address(scratch.zeros, 0) if margin else address(right.radius, column - right.first)
-    panel = address(terms.panels, column // PANEL)
+    is_mixed = len(mixture.used) > 0
+    radii = address(right.radius, column - right.first)
+    if margin or is_mixed:
+        radii = address(scratch.zeros, 0)
+    panel, never = address(terms.panels, column // PANEL), address(scratch.infinities, 0)
     for top in range(0, height, STRIP):  # indexes are unsigned, which spares a test on each
-        start, stride = bounds(left, right, tile, top, column, hits)
+        if is_mixed:
+            start, stride = mixed_bounds(mixture, top, hits.strip)
+        else:
+            start, stride = bounds(left, right, tile, top, column, hits)
         for i in range(np.uint64(top), np.uint64(min(top + STRIP, height))):
             line = start + (np.int64(i) - top) * stride
             if not any_reaches(line, scratch.gates[i] - margin):
                 continue
-            radius = margin if margin else left.radius[np.int64(i) - left.first]
             base = batch.excluded[i] - column
             wanted = inside & ~(1 << base) if 0 <= base < PANEL else inside
-            doubt = 0
-            for s in range(scalings):
-                at = np.uint64(s * height) + i
-                target, worst = np.float32(batch.targets[at]), scratch.worst[at]
-                scratch.under[s], maybe = placing(
-                    line, radii, panel + s * 8 * PANEL, margin, radius, target, worst
-                )
-                doubt |= maybe & wanted
-            for s in range(scalings):
-                at = np.uint64(s * height) + i
-                batch.counts[at] += bit_count(scratch.under[s] & wanted & ~doubt)
+            doubt = reaching(line, scratch.gates[i] - margin, never) & wanted
+            if bit_count(doubt) > FEW:
+                if is_mixed:
+                    radius = mixture.radius[i]
+                else:
+                    radius = margin if margin else left.radius[np.int64(i) - left.first]
+                doubt = 0
+                for s in range(scalings):
+                    at = np.uint64(s * height) + i
+                    target, worst = np.float32(batch.targets[at]), scratch.worst[at]
+                    scratch.under[s], maybe = placing(
+                        line, radii, panel + s * 8 * PANEL, margin, radius, target, worst
+                    )
+                    doubt |= maybe & wanted
+                for s in range(scalings):
+                    at = np.uint64(s * height) + i
+                    batch.counts[at] += bit_count(scratch.under[s] & wanted & ~doubt)
             while doubt:
                 j = lowest_bit(doubt)
                 if not fetched >> j & 1:  # it arrives while the other strips are multiplied

@@ -197,10 +197,21 @@ def all_bounds(left: Coded, right: Coded) -> np.ndarray:
 @allocation_free
 def _fill(left: Coded, right: Coded, tile: Tile, hits: Hits, uppers: np.ndarray) -> None:
     for column in range(0, tile.last, PANEL):
-        for top in range(0, tile.bottom, STRIP):
-            start, stride = bounds(left, right, tile, top, column, hits)
-            for i in range(top, min(top + STRIP, tile.bottom)):
-                copy_bytes(address(uppers, i) + 4 * column, start + (i - top) * stride, 4 * PANEL)
+        fill_panel(
+            left, right, tile, column, hits, address(uppers, 0) + 4 * column, uppers.strides[0]
+        )
+
+
+@inlined
+def fill_panel(
+    left: Coded, right: Coded, tile: Tile, column: int, hits: Hits, out: int, out_stride: int
+) -> None:
+    """Write the bounds of all left rows with one panel to an address."""
+    height = len(left.rows)
+    for top in range(0, height, STRIP):
+        start, stride = bounds(left, right, tile, top, column, hits)
+        for i in range(top, min(top + STRIP, height)):
+            copy_bytes(out + i * out_stride, start + (i - top) * stride, 4 * PANEL)
 
 
 @cache
