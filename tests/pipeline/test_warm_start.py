@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from projects import RUN, edit
@@ -86,7 +87,17 @@ def test_the_server_is_private_and_takes_no_job_after_an_edit(tmp_path, monkeypa
     (tmp_path / "resources").symlink_to(toys.REPOSITORY / "resources")
     monkeypatch.setenv(client.ADDRESS, str(tmp_path / "nothing"))
     assert client.run(["filter_dataset"]) is None
-    launch.start(str(tmp_path / "src"))
+    settings = SimpleNamespace(dryrun=False, deployment_method=set())
+    workflow = SimpleNamespace(
+        is_main_process=True,
+        local_exec=False,
+        output_settings=settings,
+        deployment_settings=settings,
+    )
+    launch.Server(workflow, tmp_path / "src").offer()
+    assert client.ADDRESS not in os.environ  # a cluster's job must stay in its allocation
+    workflow.local_exec = True
+    launch.Server(workflow, tmp_path / "src").offer()
     assert stat.S_IMODE(Path(os.environ[client.ADDRESS]).parent.stat().st_mode) == 0o700
     assert client.run(["filter_dataset"]) == 2
     assert "required: --log" in capfd.readouterr().err

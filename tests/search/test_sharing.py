@@ -93,8 +93,18 @@ def test_additive_methods_share_and_others_do_not(shared, monkeypatch):
         ).predictions
 
     with_sharing = predictions()
-    assert sorted(shared)[2:] == [4 * 30, 4 * 30] and min(shared) >= 30
-    assert len(shared) == 4  # two patterns, in the jobs of the study's methods and of scaledadd
+    assert shared.count(4 * 30) == 2  # of each pattern, four methods of the study's module
+    assert all(30 < size <= 60 for size in shared if size != 4 * 30)  # scaledadd, with two lengths
+    before = len(shared)
     monkeypatch.setattr(summands, "LEAST_WORK", np.inf)
     pd.testing.assert_frame_equal(with_sharing, predictions(), check_exact=True)
-    assert len(shared) == 4
+    assert len(shared) == before
+
+
+def test_questions_that_are_not_the_datasets_pairs_share_nothing(shared, tmp_path, monkeypatch):
+    toy = toys.make(patterns=["an-"])
+    monkeypatch.chdir(toys.project(tmp_path, toy))
+    found = derivbench.predict([f"other{n}" for n in range(50)], "an-", "pairs", method="bestadd1")
+    vecto = {"dataset": {"protocol": "vecto"}, "letters": [], "cache": False}
+    derivbench.evaluate(toy.frame, toy.pairs, "bestadd1", "none", **vecto)
+    assert len(found) == 50 and not shared

@@ -72,4 +72,6 @@ def _as_items(items: Items, questions: list[tuple[Task, list[int]]]) -> tuple[It
     for at, (_, rows) in enumerate(questions):
         answers[at, : len(rows)] = rows
     asked = Items(*(column[originals] for column in items))._replace(answers=answers)
-    return asked, [task._replace(items=np.array([at])) for at, (task, _) in enumerate(questions)]
+    return asked, [
+        task._replace(items=np.array([at]), trained=None) for at, (task, _) in enumerate(questions)
+    ]

@@ -45,7 +45,7 @@ def tasks(
         for group in np.unique(groups[tested]):
             chosen = np.flatnonzero(tested & (groups == group))
             queries, _ = to_unit(np.array([vector_of(item) for item in chosen.tolist()]))
-            yield [Task(name, chosen, Scoring(queries), None, trained=np.empty(0, int))]
+            yield [Task(name, chosen, Scoring(queries), None)]
 
 
 def _key(cells: Iterable[Any]) -> tuple[str, ...]:

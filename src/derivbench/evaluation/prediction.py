@@ -82,7 +82,8 @@ class Predictor:
         pattern = int(self.items.pattern[self.in_pattern][0])
         fold, members = training.fold_of(self.vectors, self.items, self.families != family, seed)
         test = Bases(self.vectors, rows[questions])
-        return training.task(method, fold[pattern], test, questions, members[pattern])
+        task = training.task(method, fold[pattern], test, questions, members[pattern])
+        return task._replace(trained=None)
 
     def _predictions(self, rows: np.ndarray, keys: np.ndarray) -> list[dict[str, Any]]:
         words = self.space.labels(rows[rows >= 0])

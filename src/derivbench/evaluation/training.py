@@ -37,7 +37,8 @@ class Task(NamedTuple):
     items: np.ndarray
     scoring: Scoring
     exemplars: np.ndarray | None  # items
-    trained: np.ndarray  # the pattern's items that it was trained on
+    trained: np.ndarray | None = None
+    """The items that it was trained on, where these and `items` belong to the same `Items`."""
 
 
 def items_of(pairs: pa.Table) -> Items:

@@ -1,13 +1,21 @@
-"""Searches that methods make themselves: in the space, or in a view of it that they have made."""
+"""Searches that methods make themselves: in the space, or in a view of it that they have made.
+
+Planning a run imports this file, so Numba is imported inside the functions.
+"""
+
+from __future__ import annotations
 
 import threading
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from derivbench.methods.contract import Vectors
-from derivbench.search.ranks import Index, Ranking
 from derivbench.search.scalings import Affine, mean_distance
-from derivbench.spaces.unit import to_unit
+from derivbench.search.table import Ranking
+
+if TYPE_CHECKING:
+    from derivbench.search.ranks import Index
 
 NEIGHBORS = 15
 
@@ -25,6 +33,8 @@ class View:
         self, group: int, queries: np.ndarray, bases: np.ndarray, answers: np.ndarray, top: int
     ) -> Ranking:
         """The exact ranks and top lists of unit queries, within one group of candidates."""
+        from derivbench.search.ranks import Index
+
         with self._lock:
             if group not in self._indexes:
                 # One thread, since the folds run side by side.
@@ -36,6 +46,8 @@ class View:
         self, queries: np.ndarray, bases: np.ndarray, groups: np.ndarray, count: int
     ) -> np.ndarray:
         """Each query's nearest rows in its group, less its base. A short list ends in -1."""
+        from derivbench.spaces.unit import to_unit
+
         rows = np.empty((len(queries), count), np.int32)
         for group in np.unique(groups).tolist():
             asked = groups == group

@@ -11,7 +11,6 @@ import numpy as np
 
 from derivbench.methods.contract import Bases, Fold, Scoring, Training, Vectors, method
 from derivbench.methods.nearby import NEIGHBORS, View, mean_distances
-from derivbench.search.cosine import cosines_at
 from derivbench.search.scalings import Affine
 
 STRETCHES = np.array([1, 1.25, 0.75, 1.5, 0.5, 1.75, 2, 2.5, 3, 4])
@@ -82,7 +81,7 @@ def _rivals(space: Vectors, trial: Trial, far_rivals: np.ndarray) -> np.ndarray:
     neighbors, groups = space.neighbors.indices, space.geometry.groups
     bases, answers = trial.pairs[:, :1], trial.pairs[:, 1:]
     near = neighbors[trial.pairs].reshape(len(bases), -1)
-    closeness = cosines_at(space.unit[bases[:, 0]] + 2 * trial.offsets, space.unit, near)
+    closeness = _products(space, space.unit[bases[:, 0]] + 2 * trial.offsets, near)
     leads = np.take_along_axis(near, np.argsort(-closeness, kind="stable")[:, :LEADS], axis=1)
     beyond = np.where(leads[..., None] < 0, -1, neighbors[leads]).reshape(len(bases), -1)
     rows = np.sort(np.hstack([near, beyond, np.tile(far_rivals, (len(bases), 1))]))
@@ -95,8 +94,8 @@ def _soft_hits(space: Vectors, trial: Trial, far_rivals: np.ndarray) -> np.ndarr
     """A smooth recall@5 of each pair among its rivals, [pair, plain or scaled, λ]."""
     bases = space.unit[trial.pairs[:, 0]]
     rows = np.column_stack([trial.pairs[:, 1], _rivals(space, trial, far_rivals)])
-    with_base = cosines_at(bases, space.unit, rows)  # minus infinity for row -1
-    with_offset = cosines_at(trial.offsets, space.unit, rows)
+    with_base = _products(space, bases, rows)
+    with_offset = _products(space, trial.offsets, rows)
     divisors = np.sqrt(mean_distances(space)[rows])
     hits = np.empty((len(rows), 2, len(STRETCHES)))
     for at, stretch in enumerate(STRETCHES):
@@ -106,3 +105,10 @@ def _soft_hits(space: Vectors, trial: Trial, far_rivals: np.ndarray) -> np.ndarr
         ranks = (distances <= distances[..., :1]).sum(axis=2)
         hits[..., at] = 1 / (1 + (ranks / 5.5) ** 2)
     return hits
+
+
+def _products(space: Vectors, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Of each vector with rows of its own. Row -1 gives minus infinity."""
+    from derivbench.search.cosine import cosines_at  # planning a run should not load Numba
+
+    return cosines_at(vectors, space.unit, rows)

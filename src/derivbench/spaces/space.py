@@ -139,7 +139,11 @@ def normalised(words: Sequence[str], matching: Matching) -> list[str]:
     if not unicodedata.is_normalized(matching.unicode_form, " ".join(result)):
         result = [unicodedata.normalize(matching.unicode_form, word) for word in result]
     if matching.lowercase:
-        result = [tags.lower(word, matching.tagged, matching.language) for word in result]
+        tagged, language = matching.tagged, matching.language
+        result = [
+            word if word.isascii() and word.islower() else tags.lower(word, tagged, language)
+            for word in result
+        ]
     return result
 
 

@@ -1,8 +1,11 @@
 """What the Snakefile does before any rule, and after the last."""
 
+import atexit
+import gc
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +17,7 @@ from derivbench.config.errors import InputError, explained
 from derivbench.config.spelling import NEURAL
 from derivbench.io import fingerprint, home
 from derivbench.pipeline.plan.project import Plan
-from derivbench.pipeline.warm import client, launch
+from derivbench.pipeline.warm.launch import Server, python_path
 
 ENVIRONMENT = str(bundle.ROOT / "envs/derivbench.yaml")
 NEURAL_ENVIRONMENT = str(bundle.ROOT / "envs/neural.yaml")
@@ -39,7 +42,7 @@ def uses_conda(workflow: Any) -> bool:
     return "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
 
 
-def python_of_jobs(workflow: Any) -> Callable[[Any, Any], str]:
+def python_of_jobs(workflow: Any, server: Server) -> Callable[[Any, Any], str]:
     """A parameter with the Python that runs this very code, wherever it is installed.
 
     Snakemake tracks no parameter that takes `input`, so a reinstall reruns nothing. The paths stay
@@ -48,16 +51,22 @@ def python_of_jobs(workflow: Any) -> Callable[[Any, Any], str]:
     conda = uses_conda(workflow)
     code = _package_alone() if conda else fingerprint.PACKAGE.parent
     os.environ["DERIVBENCH_PYTHON"] = "python" if conda else sys.executable
-    inherited = os.environ.get("PYTHONPATH")
-    os.environ["DERIVBENCH_PATH"] = os.pathsep.join(filter(None, [str(code), inherited]))
-    return lambda wildcards, input: 'PYTHONPATH="$DERIVBENCH_PATH" "$DERIVBENCH_PYTHON" -P'
+    os.environ["DERIVBENCH_PATH"] = python_path(code)
+
+    def python(wildcards: Any, input: Any) -> str:
+        server.offer()
+        return 'PYTHONPATH="$DERIVBENCH_PATH" "$DERIVBENCH_PYTHON" -P'
+
+    return python
 
 
-def warm_up(workflow: Any) -> None:
-    """Let jobs share their start-up, if they run on this machine and in this environment."""
-    os.environ.pop(client.ADDRESS, None)
-    if workflow.local_exec and not workflow.deployment_settings.deployment_method:
-        launch.start(os.environ["DERIVBENCH_PATH"])
+def end_quickly() -> None:
+    """Snakemake would wait up to a second for its rate limit, although no job is left."""
+    atexit.register(gc.freeze)  # and Python would search all its objects for garbage
+    timers = [thread for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
+    for timer in timers:
+        if getattr(timer.function, "__module__", "").startswith("snakemake.scheduling"):
+            timer.cancel()
 
 
 def _package_alone() -> Path:

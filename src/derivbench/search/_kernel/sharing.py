@@ -51,7 +51,8 @@ def mixture_of(sums: Sums, queries: np.ndarray, left: Coded, right: Coded) -> Mi
     weights = frozen(sums.weights, np.float32)
     rest = queries.astype(np.float64)
     for places, column in zip(sums.places.T, weights.T, strict=True):
-        rest -= column[:, None].astype(np.float64) * sums.terms[places]
+        used = np.flatnonzero(column)
+        rest[used] -= column[used, None].astype(np.float64) * sums.terms[places[used]]
     total = np.abs(weights).sum(axis=1, dtype=np.float64)
     rounding = (1 + total) * slack(weights.shape[1])
     error = 1.001 * np.linalg.norm(rest, axis=1) + rounding
