@@ -93,8 +93,8 @@ def test_additive_methods_share_and_others_do_not(shared, monkeypatch):
         ).predictions
 
     with_sharing = predictions()
-    assert shared.count(4 * 30) == 2  # of each pattern, four methods of the study's module
-    assert all(30 < size <= 60 for size in shared if size != 4 * 30)  # scaledadd, with two lengths
+    # For each pattern: a query a pair for four methods, and one or two for scaledadd.
+    assert len(shared) == 2 and all(5 * 30 <= size <= 6 * 30 for size in shared)
     before = len(shared)
     monkeypatch.setattr(summands, "LEAST_WORK", np.inf)
     pd.testing.assert_frame_equal(with_sharing, predictions(), check_exact=True)

@@ -7,11 +7,14 @@ import sys
 
 from derivbench import __version__
 from derivbench.cli import clean, compare, evaluate, listing, predict, refetch
+from derivbench.compute import garbage
 from derivbench.config.errors import InputError, explained
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours
+        arguments = sys.argv[1:]
+        garbage.collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a job's locale may be plain ASCII
     try:

@@ -1,7 +1,6 @@
 """Numba compilation, cached across runs."""
 
 import os
-import stat
 import tempfile
 from collections.abc import Callable
 from functools import cache
@@ -15,7 +14,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
-from derivbench.io import fingerprint
+from derivbench.io import fingerprint, home
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -76,12 +75,7 @@ def _usual_root() -> Path:
 
 def _temporary_root() -> Path:
     """For a read-only home folder. Loading a pickle runs code, so no one else may write here."""
-    root = Path(tempfile.gettempdir(), f"derivbench-kernels-{os.getuid()}")
-    root.mkdir(mode=0o700, exist_ok=True)
-    status = root.lstat()
-    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode) or status.st_mode & 0o022:
-        raise PermissionError(f"{root} is not private")
-    return root
+    return home.private_temporary("derivbench-kernels")
 
 
 def frozen(array: Any, dtype: type) -> np.ndarray:

@@ -20,7 +20,7 @@ from derivbench.search.ranks import Ranking
 from derivbench.search.searcher import Questions, Searcher
 
 TOP = 10
-PASS_BYTES = 120e6  # of the queries and the top lists of one pass
+PASS_BYTES = 150e6
 Skips = Mapping[str, Mapping[str, str]]
 Rankings = dict[str, Ranking]
 """By the scaling's name."""
@@ -42,9 +42,7 @@ def passes(folds: Iterable[list[Task]]) -> Iterator[list[Task]]:
     total = 0
     for tasks in folds:
         for task in tasks:
-            size = 2 * task.scoring.queries.nbytes + 48 * len(task.items) * _depth(
-                task.scoring, TOP
-            )
+            size = _bytes_of(task)
             if held and total + size > PASS_BYTES:
                 yield held
                 held, total = [], 0
@@ -56,6 +54,12 @@ def passes(folds: Iterable[list[Task]]) -> Iterator[list[Task]]:
             held, total = [], 0
     if held:
         yield held
+
+
+def _bytes_of(task: Task) -> int:
+    """Its queries and top lists, each with a copy, and the objects around them."""
+    places = len(task.items) * _depth(task.scoring, TOP)
+    return 2 * task.scoring.queries.nbytes + 48 * places + 8000
 
 
 def retrieve(

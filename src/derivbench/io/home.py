@@ -1,6 +1,7 @@
 """Where the cache lies."""
 
 import os
+import stat
 import tempfile
 from pathlib import Path
 
@@ -19,11 +20,22 @@ def writable(folder: Path) -> Path:
     """The folder, or a private temporary one of its name where the home folder is read-only."""
     if _can_write(folder):
         return folder
-    private = Path(tempfile.gettempdir(), f"derivbench-{os.getuid()}")
-    private.mkdir(mode=0o700, exist_ok=True)
-    if private.lstat().st_uid != os.getuid():
-        raise InputError(f"{folder} is read-only; set DERIVBENCH_CACHE to a folder of yours")
-    return private / folder.name
+    try:
+        return private_temporary("derivbench") / folder.name
+    except PermissionError:
+        raise InputError(
+            f"{folder} is read-only; set DERIVBENCH_CACHE to a folder of yours"
+        ) from None
+
+
+def private_temporary(name: str) -> Path:
+    """A folder that outlasts the process, and in which no one else can have put anything."""
+    folder = Path(tempfile.gettempdir(), f"{name}-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode) or status.st_mode & 0o022:
+        raise PermissionError(f"{folder} is not private")
+    return folder
 
 
 def _can_write(folder: Path) -> bool:

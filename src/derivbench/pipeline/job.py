@@ -15,7 +15,7 @@ import traceback
 from pathlib import Path
 from typing import Any, TextIO
 
-from derivbench.compute import cpus
+from derivbench.compute import cpus, garbage
 from derivbench.config.errors import InputError, explained, without_secrets
 from derivbench.io import progress, store
 from derivbench.pipeline.inputs import File, Finished, Input
@@ -26,6 +26,7 @@ from derivbench.pipeline.step import Step, changed_meanwhile
 def main(name: str, *arguments: str) -> int:
     started = time.monotonic()
     limit_libraries()
+    garbage.collect_rarely()
     stage: Stage = getattr(importlib.import_module(f"derivbench.pipeline.stages.{name}"), name)
     options = vars(_parser(stage).parse_args(arguments))
     terminal = _write_to_log(options.pop("log"))

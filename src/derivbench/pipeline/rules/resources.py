@@ -8,7 +8,7 @@ from typing import Any
 
 from derivbench.io import checksums, store
 
-PACKED = (".gz", ".tgz", ".bz2", ".xz", ".zip")
+PACKED = (".gz", ".tgz", ".bz2", ".xz", ".zip", ".zst")
 PACKING_RATIO = 4
 
 

@@ -1,7 +1,5 @@
 """What the Snakefile does before any rule, and after the last."""
 
-import atexit
-import gc
 import os
 import re
 import sys
@@ -12,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from derivbench import bundle
-from derivbench.compute import pretrained
+from derivbench.compute import garbage, pretrained
 from derivbench.config.errors import InputError, explained
 from derivbench.config.spelling import NEURAL
 from derivbench.io import fingerprint, home
@@ -62,7 +60,7 @@ def python_of_jobs(workflow: Any, server: Server) -> Callable[[Any, Any], str]:
 
 def end_quickly() -> None:
     """Snakemake would wait up to a second for its rate limit, although no job is left."""
-    atexit.register(gc.freeze)  # and Python would search all its objects for garbage
+    garbage.skip_at_exit()
     timers = [thread for thread in threading.enumerate() if isinstance(thread, threading.Timer)]
     for timer in timers:
         if getattr(timer.function, "__module__", "").startswith("snakemake.scheduling"):

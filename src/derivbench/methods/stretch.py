@@ -1,4 +1,4 @@
-"""AvgAdd with a tuned length of the offset: the control for restricting the training space.
+"""Choosing λ, the length of `scaledadd`'s offset.
 
 Least squares would keep the length near 1. What serves recall is often longer, because a longer
 step leaves the base's own neighbors behind. So each length is tried on training pairs, and judged
@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.methods.contract import Bases, Fold, Scoring, Training, Vectors, method
-from derivbench.methods.nearby import NEIGHBORS, View, mean_distances
+from derivbench.methods.contract import Fold, Training, Vectors
+from derivbench.methods.nearby import View, mean_distances
 from derivbench.search.scalings import Affine
 
 STRETCHES = np.array([1, 1.25, 0.75, 1.5, 0.5, 1.75, 2, 2.5, 3, 4])
@@ -29,15 +29,6 @@ class Trial(NamedTuple):
     pairs: np.ndarray
     offsets: np.ndarray
     far_point: np.ndarray  # where the predictions of all bases tend as λ grows
-
-
-@method("scaledadd", neighbors=NEIGHBORS)
-def scaledadd(train: Training, test: Bases) -> Scoring:
-    """The base plus λ times the mean offset, with λ chosen on the training pairs."""
-    plain, scaled = train.fold.once(best_stretches)[train.pattern]
-    offset = (train.derived - train.base).mean(axis=0)
-    when_scaled = None if scaled == plain else test.base + scaled * offset
-    return Scoring(test.base + plain * offset, when_scaled=when_scaled)
 
 
 def best_stretches(fold: Fold) -> np.ndarray:
