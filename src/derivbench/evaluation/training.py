@@ -13,7 +13,7 @@ from derivbench.io import progress
 from derivbench.methods.contract import Bases, Fold, Method, Scoring, Training, Vectors
 from derivbench.spaces.unit import to_unit
 
-BYTES_PER_THREAD = 220e6  # the ranker's, which needs the most
+BYTES_PER_THREAD = 100e6  # the ranker's, which needs the most
 BATCH = 2048  # test bases in one call of a method
 
 
