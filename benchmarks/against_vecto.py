@@ -4,6 +4,7 @@
     python benchmarks/against_vecto.py /tmp/vecto/bin/python BATS_3.0
 
 Both get the same matrix, with one lower-case word to a row, and each is timed as a whole process.
+Ours is timed twice: on a file that it has not seen, and on one that an earlier call has stored.
 """
 
 import argparse
@@ -101,13 +102,18 @@ def timed(*command, **options):
 def compare(method, options, folder):
     import pandas as pd
 
-    ours = timed(
-        *(sys.executable, "-m", "derivbench", "evaluate", "--protocol", "vecto", "--lowercase"),
-        *("--vectors", folder / "vectors.npy", "--words", folder / "words.txt"),
-        *("--pairs", folder / "bats", "--methods", OURS[method], "--scalings", "none"),
-        *("--letters", ""),
-        *("--out", folder / method, "--no-report", "--no-cache", "--seed", options.seed),
-    )
+    def evaluate(name, *flags):
+        return timed(
+            *(sys.executable, "-m", "derivbench", "evaluate", "--protocol", "vecto", "--lowercase"),
+            *("--vectors", folder / "vectors.npy", "--words", folder / "words.txt"),
+            *("--pairs", folder / "bats", "--methods", name, "--scalings", "none", "--letters", ""),
+            *("--out", folder / method, "--no-report", "--seed", options.seed, *flags),
+            env=os.environ | {"DERIVBENCH_CACHE": str(folder / f"cache of {method}")},
+        )
+
+    evaluate("baseline")  # stores the space, and compiles what is not compiled yet
+    ours = {"with the space stored": evaluate(OURS[method])}
+    ours["from the file"] = evaluate(OURS[method], "--no-cache")
     theirs = timed(
         *(options.python, "-P", __file__, "--as-vecto", folder, method, options.seed),
         env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
@@ -123,10 +129,10 @@ def compare(method, options, folder):
         f"the same verdict for {(hits['rank'] == hits['vecto']).sum():,}; "
         f"accuracy {hits['rank'].mean():.2%}, vecto {hits['vecto'].mean():.2%}"
     )
-    for clock, our_time, their_time in zip(("wall", "CPU"), ours, theirs, strict=True):
-        print(
-            f"  {clock}: {our_time:.1f} s, vecto {their_time:.1f} s, {their_time / our_time:.1f}x"
-        )
+    for start, times in ours.items():
+        for clock, our_time, their_time in zip(("wall", "CPU"), times, theirs, strict=True):
+            ratio = their_time / our_time
+            print(f"  {start}, {clock}: {our_time:.1f} s, vecto {their_time:.1f} s, {ratio:.1f}x")
     if options.keep:
         both[[*key, "rank", "vecto"]].to_csv(options.keep / f"{method}.csv", index=False)
 

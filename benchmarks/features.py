@@ -159,8 +159,10 @@ def pairs(folder):
 def patterns(folder):
     project = generated(folder, 200_000, 100, 100_000, 2000)
     project.python("baseline", "ls15")
+    project.workflow("baseline", "ls15", letters=False)
     header("Seconds", *NAMES)
     row("100,000 pairs in 2,000 patterns", *seconds(project.every_way(*ALL)))
+    row("Without the letters control", "", "", *seconds([project.workflow(*ALL, letters=False)]))
 
 
 def analyses(folder):

@@ -46,7 +46,7 @@ class Project:
         arguments = (f"--{name}={value}" for name, value in options.items())
         return harness.derivbench(self.folder, "evaluate", *arguments, *flags)[0]
 
-    def workflow(self, methods, scalings, report=False, cache=True, target="tables"):
+    def workflow(self, methods, scalings, report=False, cache=True, target="tables", letters=True):
         """With `cache`, only the stored space and its neighbors remain from earlier runs."""
         kept = (
             {"store_space", "choose_candidates", "search_shard", "find_neighbors"}
@@ -62,6 +62,8 @@ class Project:
             "datasets": {"p": {"language": "xx", "pairs": self.pairs}},
             "run": {"spaces": ["v"], "datasets": ["p"], **run},
         }
+        if not letters:
+            config["controls"] = {"letters": []}
         (self.folder / "config.yaml").write_text(json.dumps(config, default=str))
         return harness.derivbench(self.folder, "run", *[target] * (not report))[0]
 

@@ -13,6 +13,7 @@ import socket
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Iterator
 
 from derivbench.io import fingerprint
@@ -109,6 +110,9 @@ def _run_job(connection: socket.socket) -> None:
         status = job.main(*request["arguments"])
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else 1
+    except Exception:  # before the job had its log
+        traceback.print_exc()
+        status = 1
     sys.stdout.flush()
     connection.sendall(bytes([status % 256]))
 
