@@ -90,6 +90,8 @@ def test_a_family_of_over_half_is_scored_with_a_warning(tmp_path, capsys):
         ("Lehrer/Lehrerin", None, ["Lehrer", "Lehrerin"]),
         ("absent / Lehrerin", None, ["Lehrerin"]),
         ("km/h", None, ["km/h"]),
+        ("km/h", "/", ["km", "h"]),
+        ("km/h", "|", ["km/h"]),
         ("Lehrer/in", "/", ["Lehrer", "in"]),
         ("Lehrer/Lehrerin", "", []),
         ("Lehrerin|Lehrer", "|", ["Lehrerin", "Lehrer"]),
@@ -100,6 +102,22 @@ def test_a_slash_separates_answers_but_not_endings(tmp_path, cell, separator, ex
     words += [word for _, *pair in PLAIN for word in pair]
     pairs = prepared(tmp_path, [*PLAIN, ("un-", "lehren", cell)], words, answer_separator=separator)
     (rows,) = pairs.loc[pairs["base"] == "lehren", "answer_rows"]
+    assert [words[row] for row in rows] == expected
+
+
+@pytest.mark.parametrize(("others", "expected"), [(9, ["black/green"]), (10, ["black", "green"])])
+def test_a_list_of_several_answers_is_split_whatever_the_space_has(tmp_path, others, expected):
+    listed = [("un-", f"base{n}", f"first{n}/second{n}") for n in range(others)]
+    words = [
+        "board",
+        "black",
+        "green",
+        "black/green",
+        *(word for _, *pair in PLAIN for word in pair),
+    ]
+    words += [f"{word}{n}" for word in ("base", "first", "second") for n in range(others)]
+    pairs = prepared(tmp_path, [*PLAIN, *listed, ("un-", "board", "black/green")], words)
+    (rows,) = pairs.loc[pairs["base"] == "board", "answer_rows"]
     assert [words[row] for row in rows] == expected
 
 

@@ -11,6 +11,8 @@ from derivbench.corpora import tags
 from derivbench.datasets import answers
 from derivbench.spaces.space import Space
 
+HABIT = 10  # cells with several answers, from which on a list's slashes all separate answers
+
 
 class Found(NamedTuple):
     base: np.ndarray  # -1 where the word has no vector
@@ -46,9 +48,8 @@ def find(pairs: pd.DataFrame, space: Space, settings: PairSettings) -> Found:
     whole = rows_of(cells, derived_tags)
     found = [{cell: row} for cell, row in zip(cells, whole, strict=True)]
 
-    # A cell that the space knows as it stands, such as km/h, is one word.
     separator = settings.separator
-    several = [at for at, cell in enumerate(cells) if whole[at] < 0 and (separator or "/") in cell]
+    several = _listing_several(cells, whole, separator)
     parts = [(at, word) for at in several for word in answers.split(cells[at], separator)]
     if parts:
         for at in several:
@@ -59,6 +60,17 @@ def find(pairs: pd.DataFrame, space: Space, settings: PairSettings) -> Found:
 
     base = rows_of(pairs["base"].tolist(), _tags(pairs, "base_pos"))
     return Found(np.array(base, np.int32), found)
+
+
+def _listing_several(cells: list[str], rows: list[int], separator: str | None) -> list[int]:
+    """The cells to split. `rows` are those of the cells as they stand.
+
+    Large spaces have words such as km/h, but also black/green. So the list's other cells decide.
+    """
+    marked = [at for at, cell in enumerate(cells) if (separator or "/") in cell]
+    unknown = [at for at in marked if rows[at] < 0]
+    lists = sum(not answers.has_ending(cells[at]) for at in unknown)
+    return marked if separator or lists >= HABIT else unknown
 
 
 def _tags(pairs: pd.DataFrame, column: str) -> list[str]:

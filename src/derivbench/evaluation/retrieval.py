@@ -150,7 +150,7 @@ def _search_together(searcher: Searcher, items: Items, searches: list[_Search]) 
                 rankings = {"none": searcher.by_formulas(joined, formulas, depth)}
         else:
             by_task = [(search.task, search.questions.vectors) for search in members]
-            sums = sums_of(searcher.geometry.unit, items, by_task)
+            sums = sums_of(searcher.geometry.unit, items, by_task, searcher.threads)
             rankings = searcher.screened(joined, depth, sums)
         for search, span in zip(members, places, strict=True):
             search.found.update({name: _part(whole, span) for name, whole in rankings.items()})

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from derivbench.compute import cpus
 from derivbench.evaluation.training import Items, Task
 from derivbench.search.table import Sums
 from derivbench.spaces.unit import to_unit
@@ -20,7 +21,7 @@ MISFIT = 1e-5
 
 
 def sums_of(
-    unit: np.ndarray, items: Items, asked: Sequence[tuple[Task, np.ndarray]]
+    unit: np.ndarray, items: Items, asked: Sequence[tuple[Task, np.ndarray]], threads: int
 ) -> Iterator[Sums]:
     """For each pattern. `asked` holds tasks with their queries, which are numbered throughout."""
     by_pattern = defaultdict(list)
@@ -29,18 +30,27 @@ def sums_of(
         if task.trained is not None and len(queries) * unit.size >= LEAST_WORK:
             by_pattern[items.pattern[task.items[0]]].append((start, task, queries))
         start += len(queries)
-    for pattern, tasks in by_pattern.items():
-        pairs = np.flatnonzero(items.pattern == pattern)
-        if sum(len(queries) for _, _, queries in tasks) <= len(pairs):
-            continue  # there would be more terms than queries
-        terms = _Terms(unit, items, pairs)
-        parts = [terms.of_task(*task) for task in tasks]
-        members, places, weights = map(np.concatenate, zip(*parts, strict=True))
-        if len(members):
-            used, places = np.unique(places, return_inverse=True)
-            vectors, lengths = to_unit(terms.vectors[used])
-            places = places.reshape(weights.shape)
-            yield Sums(members, vectors, places, weights * lengths[places])
+    found = cpus.in_order(
+        lambda entry: _of_pattern(unit, items, *entry), by_pattern.items(), threads
+    )
+    yield from (sums for sums in found if sums)
+
+
+def _of_pattern(
+    unit: np.ndarray, items: Items, pattern: int, tasks: list[tuple[int, Task, np.ndarray]]
+) -> Sums | None:
+    pairs = np.flatnonzero(items.pattern == pattern)
+    if sum(len(queries) for _, _, queries in tasks) <= len(pairs):
+        return None  # there would be more terms than queries
+    terms = _Terms(unit, items, pairs)
+    parts = [terms.of_task(*task) for task in tasks]
+    members, places, weights = map(np.concatenate, zip(*parts, strict=True))
+    if not len(members):
+        return None
+    used, places = np.unique(places, return_inverse=True)
+    vectors, lengths = to_unit(terms.vectors[used])
+    places = places.reshape(weights.shape)
+    return Sums(members, vectors, places, weights * lengths[places])
 
 
 class _Terms:

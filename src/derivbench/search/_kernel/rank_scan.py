@@ -203,6 +203,7 @@ def _sift(
     radii = address(right.radius, column - right.first)
     if margin or is_mixed:
         radii = address(scratch.zeros, 0)
+    few = 0 if left.layout.fine else FEW  # tight bounds decide nearly all that they are asked
     panel, never = address(terms.panels, column // PANEL), address(scratch.infinities, 0)
     for top in range(0, height, STRIP):  # indexes are unsigned, which spares a test on each
         if is_mixed:
@@ -216,7 +217,7 @@ def _sift(
             base = batch.excluded[i] - column
             wanted = inside & ~(1 << base) if 0 <= base < PANEL else inside
             doubt = reaching(line, scratch.gates[i] - margin, never) & wanted
-            if bit_count(doubt) > FEW:
+            if bit_count(doubt) > few:
                 if is_mixed:
                     radius = mixture.radius[i]
                 else:
