@@ -8,7 +8,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from projects import KERNELS, RUN, contents, edit, planned
+from projects import KERNELS, RUN, contents, corpus, edit, planned
 
 import derivbench
 import reference
@@ -51,6 +51,22 @@ def test_bare_snakemake_in_a_checkout(tmp_path, toy):
     output = call(tmp_path, "snakemake", "--dry-run")
     rules = set(re.findall(r"^(?:rule|checkpoint) (\w+):", output, re.M))
     assert "rank_answers" in rules and not rules & {"find_neighbors", "store_space"}
+
+
+def test_new_code_lemmatizes_nothing_for_vectors_that_are_trained(tmp_path, toy):
+    for name in ("workflow", "profiles", "src", "config", "envs", "resources"):
+        shutil.copytree(REPOSITORY / name, tmp_path / name)
+    shutil.copy(REPOSITORY / "Snakefile", tmp_path)
+    (tmp_path / "corpus.txt").write_text(corpus(toy, repeats=6))
+    space = {"language": "de", "corpus": "corpus.txt", "model": "ppmi-svd", "dimensions": 5}
+    space |= {"lemmatizer": "simplemma", "lemmatizer_shards": 1}
+    project(tmp_path, toy, spaces={"mine": space})
+    (tmp_path / "config.yaml").rename(tmp_path / "config/config.yaml")
+    target = "results/vectors/mine.bin"
+    assert "lemmatize_shard" in call(tmp_path, "snakemake", "--cores", "8", target)
+    with open(tmp_path / "src/derivbench/pipeline/stages/lemmatize_shard.py", "a") as file:
+        file.write("# edited\n")
+    assert "Nothing to be done" in call(tmp_path, "snakemake", "--cores", "8", target)
 
 
 def test_the_installed_wheel_in_an_empty_folder(tmp_path, toy):

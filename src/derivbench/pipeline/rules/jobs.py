@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient
+from snakemake.io import IOFile, ancient
 
 from derivbench.config.errors import InputError
 from derivbench.config.project import Config
@@ -165,7 +165,15 @@ class Jobs:
         record = given.folder / store.RECORD
         if self._workflow.is_main_process and record.exists():
             links.correct_record(record, whole=given.is_done(), keep=given.stage.irreplaceable)
+            if given.stage.irreplaceable and given.is_done():
+                self._forget_inputs(given, record)
         return str(record)
+
+    def _forget_inputs(self, step: Step, record: Path) -> None:
+        """New code renames a trained space's inputs, and Snakemake would make them all again."""
+        earlier = (given for given in step.inputs() if isinstance(given, Step))
+        if not all(given.is_done() for given in earlier):
+            self._workflow.persistence.cleanup_metadata(IOFile(str(record)))
 
     def _await(self, step: Step) -> None:
         """Have Snakemake run a checkpoint first, and ask again afterwards."""
