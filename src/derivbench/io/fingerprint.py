@@ -1,7 +1,6 @@
 """Hashes of source code and files, which decide what is stale."""
 
 import hashlib
-import os
 import re
 from functools import cache
 from pathlib import Path
@@ -49,12 +48,7 @@ def imported_by(source: str) -> list[str]:
         files = _source_file(package).parent.glob("*.py")
         names += [f"{package}.{file.stem}" for file in files]
     names = [name.lstrip(".") for name in names]
-    return [name for name in names if name and _is_module(name)]
-
-
-def _is_module(name: str) -> bool:
-    place = os.path.join(PACKAGE, *name.split("."))
-    return os.path.isfile(f"{place}.py") or os.path.isfile(f"{place}/__init__.py")
+    return [name for name in names if name and _source_file(name).is_file()]
 
 
 def _source_file(module: str) -> Path:

@@ -5,22 +5,16 @@ import numpy as np
 from derivbench.compute import cpus
 from derivbench.compute.compiled import frozen, kernel
 
-STRETCH = 1 << 19  # values that one thread takes at a time
-
 
 def to_unit(vectors: np.ndarray, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """The rows as float32 at unit length, and their former lengths. Zero rows stay zero."""
     unit, lengths = np.empty(vectors.shape, np.float32), np.empty(len(vectors))
     kind = np.float32 if vectors.dtype == np.float32 else np.float64
 
-    if vectors.size < STRETCH:
-        _scale(frozen(vectors, kind), unit, lengths)
-        return unit, lengths
-
     def scale(span: slice) -> None:
         _scale(frozen(vectors[span], kind), unit[span], lengths[span])
 
-    spans = cpus.spans(len(vectors), STRETCH // vectors.shape[1] + 1)
+    spans = cpus.spans(len(vectors), (1 << 19) // vectors.shape[1] + 1)
     list(cpus.in_order(scale, spans, threads))
     return unit, lengths
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from derivbench.compute import cpus
 from derivbench.config.errors import InputError
 from derivbench.spaces.readers.chunk import BYTES, Chunk, check_matrix, from_matrix, spans
 from derivbench.spaces.readers.contract import VectorFile, reader
@@ -32,13 +31,11 @@ def read(file: VectorFile) -> Iterator[Chunk]:
 
     def take(rows: int) -> np.ndarray:
         size = rows * shape[1] * kind.itemsize
-        # In steps, since the header may claim more than there is.
-        blocks = []
-        for span in cpus.spans(size, 4 * BYTES):
-            blocks.append(stream.read(span.stop - span.start))
-            if len(blocks[-1]) < span.stop - span.start:
+        data = bytearray()
+        while len(data) < size:  # in steps, since the header may claim more than there is
+            if not (block := stream.read(min(size - len(data), BYTES))):
                 raise EOFError("it ends inside the matrix")
-        data = b"".join(blocks)
+            data += block
         return np.frombuffer(data, kind).reshape(rows, shape[1], order="F" if by_column else "C")
 
     if by_column:
