@@ -88,7 +88,7 @@ CASES = [
     ("c.txt", "IRMAK İyi", {"language": "tr", "lowercase": True}, ["ırmak iyi"]),
     ("c.txt", "<s> a <unk> </s>\n", {"tokenize": False}, ["<s> a <unk> </s>"]),
     ("c.txt", "a b\nc\na  b.\n", {"deduplicate": True}, ["a b", "c"]),
-    ("c.txt.gz", gzip.compress("süß".encode("latin-1")), {"encoding": "latin-1"}, ["süß"]),
+    ("c.txt.gz", gzip.compress(b"s\xfc\xdf", mtime=0), {"encoding": "latin-1"}, ["süß"]),
     ("c.txt", "süß".encode("utf-16"), {"encoding": "utf-16"}, ["süß"]),
     ("deu-sentences.txt", "1\tEs regnet.\n2\t3 Tage.\n", {}, ["Es regnet", "3 Tage"]),
     ("c.conllu", CONLLU, {}, ["sie anlachen in Haus", "aufhören"]),
