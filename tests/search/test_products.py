@@ -49,7 +49,7 @@ def strip_of(name, fine):
     machine = machine_of(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
     engine = llvm.create_mcjit_compiler(module, machine)
     engine.finalize_object()
-    kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 8)
+    kind = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 9)
     return kind(engine.get_function_address("int16_strip" if fine else "int8_strip")), engine
 
 
@@ -68,7 +68,7 @@ def uppers_with(name):
         strip, _ = strip_of(name, layout.fine)
         for top in range(0, PANEL, STRIP):
             arrays = left.codes[top], left.terms[top], right.codes, right.terms
-            counts = layout.steps, layout.chunk, START + layout.chunks
+            counts = layout.steps, layout.chunk, START + layout.chunks, left.terms.shape[1]
             strip(*(array.ctypes.data for array in arrays), *counts, out[top].ctypes.data)
         return out
 
@@ -105,6 +105,17 @@ def test_bounds_are_tight(name):
     unit = reference.unit(awkward("random", PANEL, 300, 0))
     frame = frames.plain_frame(unit.astype("f"), np.arange(PANEL), SETS[name].packing)
     assert assert_enclosed(unit, frame, uppers_with(name)).max() < 0.045
+
+
+@pytest.mark.parametrize("spread", [0.1, 1e-3, 1e-6])
+@pytest.mark.parametrize("size", [3, 50, 768])
+def test_fine_bounds_shrink_with_the_cone_that_holds_the_rows(size, spread):
+    random = np.random.default_rng(size)
+    vectors = random.standard_normal(size) + spread * random.standard_normal((PANEL, size))
+    unit = reference.unit(vectors)
+    plain = frames.plain_frame(unit.astype("f"), np.arange(PANEL), SETS["avx2"].packing)
+    excess = assert_enclosed(unit, codes.fine_frame(plain), uppers_with("avx2"))
+    assert excess.max() < 5e-6 + 3e-4 * spread
 
 
 @pytest.mark.parametrize("limit", ["largest", "norm"])
@@ -154,7 +165,8 @@ out: .zero 1536
 .global _start
 _start:
     ldr x0, =codes; ldr x1, =terms; ldr x2, =panel; ldr x3, =panel_terms
-    mov x4, {steps}; mov x5, {steps}; mov x6, 3; ldr x7, =out; bl int8_strip
+    mov x4, {steps}; mov x5, {steps}; mov x6, 3; mov x7, 3
+    ldr x9, =out; str x9, [sp, -16]!; bl int8_strip
     mov x0, 1; ldr x1, =out; mov x2, 1536; mov x8, 64; svc 0  // write the bounds
     mov x0, 0; mov x8, 93; svc 0  // exit
 """
@@ -195,16 +207,16 @@ def test_a_cpu_gets_its_best_instructions(cpu, features, name):
     assert instructions.best_for(cpu, features) == SETS.get(name)
 
 
-@native
+@pytest.mark.parametrize("name", SETS)
 @pytest.mark.parametrize("kind", KINDS)
-def test_bounds_hold_in_turned_frames(kind, monkeypatch):
-    for size, decay in [(20, 1), (53, 0.7), (300, 0.98)]:
+def test_bounds_hold_in_turned_frames(kind, name, monkeypatch):
+    for size, decay in [(4, 0.1), (20, 1), (32, 0.3), (53, 0.7), (300, 0.98)]:
         monkeypatch.setattr(frames, "_best_head", lambda *given, head=size * 2 // 3: head)
         unit = reference.unit(awkward(kind, PANEL, size, 0) * decay ** np.arange(size))
         matrix, rows = unit.astype("f"), np.arange(PANEL)
-        plain = frames.plain_frame(matrix, rows, instructions.CHOSEN.packing)
+        plain = frames.plain_frame(matrix, rows, SETS[name].packing)
         for frame in frames.turned_frames(matrix, rows, plain, frames.Workload(10**6, 5)):
-            assert_enclosed(unit, frame, screen.all_bounds)
+            assert_enclosed(unit, frame, uppers_with(name))
 
 
 @native

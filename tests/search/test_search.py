@@ -106,6 +106,18 @@ def test_ranks_and_top_lists_over_many_blocks(kind, queries, top, monkeypatch):
     assert_ranking(reference.unit(awkward(kind, 3000, 40, 2)), forms, queries, top, random)
 
 
+@pytest.mark.parametrize(
+    ("divisor", "offset"),
+    [(1, 1e3), (1, -1e6), (1e4, 1), (1e-12, 0), (1e-60, 0), (1e60, 0), (1, 1e60)],
+)
+@pytest.mark.parametrize("queries", [5, 90])
+def test_a_scaling_may_have_any_magnitude(queries, divisor, offset):
+    """The screen compares keys in float32, which neither holds nor tells apart all of these."""
+    random = np.random.default_rng(6)
+    form = Affine(divisor * random.uniform(1, 2, 2000), offset + random.random(2000) / divisor)
+    assert_ranking(reference.unit(awkward("random", 2000, 20, 6)), [form], queries, 6, random)
+
+
 @pytest.mark.parametrize("table", ["true", "repetitive", "empty"])
 @pytest.mark.parametrize("kind", ["random", "duplicates", "identical"])
 def test_no_table_of_neighbors_changes_a_ranking(kind, table, monkeypatch):
@@ -164,6 +176,24 @@ def test_the_int8_screen_decides_an_ordinary_space(monkeypatch):
     nearest = derivbench.nearest_neighbors(unit, 3).indices[:300, :1]
     ranks.Index(unit, rows, [Affine()], 1).search(unit[:300], rows[:300], nearest, 3)
     assert set(products) == {"int8"}
+
+
+@pytest.mark.skipif(not screen.CHOSEN, reason="this CPU has no int8 product")
+def test_doubts_that_whole_rows_leave_too_do_not_count_against_the_head(monkeypatch):
+    """Each query is in doubt about its group of near-duplicates, a fiftieth of the rows."""
+    monkeypatch.setattr(frames.Workload, "repays_turning", lambda *sizes: True)
+    monkeypatch.setattr(frames, "_best_head", lambda *given: 64)
+    honest, heads = rank_scan.scan, []
+
+    def scan(batch, candidates):
+        heads.extend([candidates.ladder[0].has_tail] * len(batch.queries))
+        honest(batch, candidates)
+
+    monkeypatch.setattr(rank_scan, "scan", scan)
+    vectors, rows = awkward("random", 5000, 128, 0), np.arange(5000)
+    unit = reference.unit(vectors[rows % 50] + vectors / 1000)
+    ranks.Index(unit, rows, [Affine()], 1).search(unit[:300], rows[:300], rows[50:350, None], 3)
+    assert np.mean(heads) > 0.9
 
 
 @given(spaces)

@@ -12,7 +12,7 @@ from derivbench.compute import blas, cpus
 from derivbench.compute.compiled import frozen
 from derivbench.search._kernel import rank_scan, screen, sharing
 from derivbench.search._kernel.bars import from_neighbors
-from derivbench.search._kernel.frames import Frame, Workload
+from derivbench.search._kernel.frames import STRAY, WORTHWHILE, Frame, Workload
 from derivbench.search._kernel.rank_scan import Batch, Candidates
 from derivbench.search.cosine import cosines_at
 from derivbench.search.forms import Affine
@@ -206,13 +206,12 @@ class Index:
             return [(codings[-1], waiting)]
         # A list without a bar is full before long, and then takes in next to nothing.
         settled = asked._replace(bars=np.where(np.isinf(asked.bars), -np.inf, asked.bars))
-        groups = []
-        for candidates in codings:
-            shares = self._shares_in_doubt(settled, waiting, candidates)
-            served = shares < candidates.ladder[0].tolerable
-            groups.append((candidates, waiting[served]))
-            waiting = waiting[~served]
-        return [(codings[-1], waiting), *reversed(groups)]
+        shares = np.array([self._shares_in_doubt(settled, waiting, each) for each in codings])
+        products = np.array([[each.ladder[0].cost] for each in codings])
+        costs = np.where(shares < 1 / WORTHWHILE, products + STRAY * shares, np.inf)
+        cheapest = np.where(np.isfinite(costs).any(axis=0), costs.argmin(axis=0), -1)
+        groups = [(each, waiting[cheapest == number]) for number, each in enumerate(codings)]
+        return [(codings[-1], waiting[cheapest < 0]), *reversed(groups)]
 
     def _shares_in_doubt(
         self, asked: _Queries, chosen: np.ndarray, candidates: Candidates

@@ -37,6 +37,11 @@ class Code:
         first = self.b.insert_element(ir.VectorType(value.type, lanes)(None), value, I32(0))
         return self.pick(first, [0] * lanes)
 
+    def multiply_add(self, x: Any, y: Any, addend: Any) -> Any:
+        """For vectors of floats, in one instruction where the CPU has it."""
+        bits = 32 if x.type.element == F32 else 64
+        return self.call(f"llvm.fmuladd.v{x.type.count}f{bits}", x.type, x, y, addend)
+
     @contextmanager
     def rolled_loop(self, first: Any, last: Any, stride: int) -> Iterator[Any]:
         """A loop that runs at least once, and that LLVM must not unroll.

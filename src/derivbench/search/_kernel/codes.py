@@ -11,8 +11,9 @@ balance b is the median of that ratio. A row's lift is its bracket above plus it
 
     upper = x^.y^ + lift_x + lift_y,    upper - 2 * (rx + ry) <= x.y <= upper.
 
-Radii also hold `slack`, which covers all float32 rounding: a sum of d float32 products of unit rows
-is off by less than d * 2^-24 in any order, and |x'| <= 2.
+Radii also cover all float32 rounding. In any order, a sum of d products is off by less than
+d * 2^-24 times its factors' norms. So `slack(d) * nx` covers what grows with x', and `slack(0)` the
+few roundings of lifts and bounds.
 
 In a turned frame, x' has three orthogonal parts. Its floats are multiplied as they are, and its
 head is rounded as above. Of its tail only the norm tx is kept, as one more float, since the tails'
@@ -80,7 +81,7 @@ def encode_sides(
 
     def fill(part: slice) -> None:
         source, turned = (matrix, rows[part], frame.mean), None
-        if frame.axes is not None:
+        if frame.is_turned:
             turned = _turn(matrix[rows[part]], frame)
             everyone = frozen(np.arange(len(turned.head)), np.int32)
             source = turned.head, everyone, np.zeros(frame.coded, np.float32)
@@ -92,7 +93,7 @@ def encode_sides(
                 terms[:, START + side.layout.chunks :] = turned.floats
                 radius += turned.radius
 
-    part_size = PANEL * (256 if frame.axes is None else 16)
+    part_size = PANEL * (16 if frame.is_turned else 256)
     list(cpus.in_order(fill, cpus.spans(len(rows), part_size), threads))
     return [_in_panels(side) if side.layout.right else side for side in sides]
 
@@ -128,19 +129,27 @@ class _Turned(NamedTuple):
 
 
 def _turn(block: np.ndarray, frame: Frame) -> _Turned:
-    assert frame.axes is not None
-    size, axes = frame.axes.shape
-    centered = block - frame.mean
-    turned = (centered @ frame.axes).astype(np.float32, copy=False)
-    # Rounding in the turn moves a row by at most this share of its norm.
-    drift = np.sqrt(axes) * (size + 2) * np.finfo(frame.axes.dtype).eps / 2
-    squares = np.einsum("ij,ij->i", centered, centered)
-    radius = 1.5 * drift * squares + 2 * slack(size)
-    lift = centered @ frame.mean + frame.mean @ frame.mean / 2 + radius
-    floats = turned[:, : frame.floats]
-    if frame.has_tail:
-        outside = squares - np.einsum("ij,ij->i", turned, turned)
-        tail_squares = outside.clip(min=0) + (3 * drift + 2 * slack(size)) * squares
-        floats = np.column_stack([floats, np.sqrt(tail_squares)])
-        radius += tail_squares / 2
-    return _Turned(frozen(turned[:, frame.floats :], np.float32), floats, lift, radius)
+    size = block.shape[1]
+    head = block - frame.mean
+    squares = np.einsum("ij,ij->i", head, head)
+    radius = 2 * _drift(size, frame.floats) * squares + 2 * slack(size)
+    lift = head @ frame.mean + frame.mean @ frame.mean / 2
+    floats = np.empty((len(block), 0), np.float32)
+    if frame.dominant is not None:
+        floats = head @ frame.dominant
+        head -= floats @ frame.dominant.T
+        squares = np.einsum("ij,ij->i", head, head)
+    if frame.axes is None:
+        return _Turned(frozen(head, np.float32), floats, lift + radius, radius)
+    head = head @ frame.axes
+    drift = _drift(size, frame.coded)
+    radius += 1.5 * drift * squares
+    outside = squares - np.einsum("ij,ij->i", head, head)
+    tail_squares = outside.clip(min=0) + (3 * drift + 2 * slack(size)) * squares
+    floats = np.column_stack([floats, np.sqrt(tail_squares)])
+    return _Turned(frozen(head, np.float32), floats, lift + radius, radius + tail_squares / 2)
+
+
+def _drift(size: int, axes: int) -> float:
+    """Rounding moves a row's coordinates on so many axes by at most this share of its norm."""
+    return float(axes**0.5 * (size + 2) * 2.0**-24)

@@ -36,9 +36,7 @@ def _exact_dots(height: int, width: int, lanes: int) -> Any:
             for i in range(height):
                 x = row(left, i)
                 for total, y in zip(sums[i * width :], ys, strict=False):
-                    b.store(
-                        code.call(f"llvm.fmuladd.v{lanes}f64", wide, x, y, b.load(total)), total
-                    )
+                    b.store(code.multiply_add(x, y, b.load(total)), total)
 
         whole = b.udiv(length, I64(LANES))
         with cgutils.for_range(b, whole) as loop:

@@ -16,7 +16,7 @@ WORTHWHILE = 28
 STRAY = CHOSEN.stray if CHOSEN else WORTHWHILE
 """The same where few pass, so that each has to wait for its rows."""
 TURN = 5  # whole pairs that take as long as finding one coordinate of one row
-TAIL = 20  # dimensions that take as long as the term for the tails
+TAIL = 8  # dimensions that take as long as the term for the tails
 DOMINANT = 0.15  # an axis's share of the variance on it and on all later ones
 MOST_FLOATS = 8
 SAMPLE, PROBES = 2048, 128  # rows
@@ -29,25 +29,31 @@ class Frame(NamedTuple):
     packing: Packing
     mean: np.ndarray
     balance: float
-    axes: np.ndarray | None = None  # [dimension, axis]: those kept as floats, then the coded ones
-    floats: int = 0
+    dominant: np.ndarray | None = None  # [dimension, axis]: kept as floats, and taken off the row
+    axes: np.ndarray | None = None  # of the head; without them, all that is left is coded
     fine: bool = False
+
+    @property
+    def floats(self) -> int:
+        return 0 if self.dominant is None else self.dominant.shape[1]
 
     @property
     def coded(self) -> int:
         """The number of coordinates that become codes."""
-        return len(self.mean) if self.axes is None else self.axes.shape[1] - self.floats
+        return len(self.mean) if self.axes is None else self.axes.shape[1]
 
     @property
     def has_tail(self) -> bool:
-        return self.floats + self.coded < len(self.mean)
+        return self.axes is not None
 
     @property
-    def tolerable(self) -> float:
-        """The share of passing pairs up to which this frame is faster than the ladder's next."""
-        if self.has_tail:
-            return (1 - (self.coded + TAIL) / len(self.mean)) / STRAY
-        return 1 / WORTHWHILE
+    def is_turned(self) -> bool:
+        return self.has_tail or self.floats > 0
+
+    @property
+    def cost(self) -> float:
+        """Of one pair's product, in whole pairs."""
+        return (self.coded + TAIL * self.has_tail) / len(self.mean)
 
 
 def plain_frame(matrix: np.ndarray, rows: np.ndarray, packing: Packing) -> Frame:
@@ -75,25 +81,25 @@ def turned_frames(
 ) -> list[Frame]:
     """A frame for the head, if one pays, and one for whole rows."""
     sample = matrix[rows[:: len(rows) // SAMPLE + 1]] - plain.mean
-    variances, axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))
-    variances, axes = variances[::-1], axes[:, ::-1]
+    variances, exact_axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))
+    variances, exact_axes = variances[::-1], exact_axes[:, ::-1]
+    axes = exact_axes.astype(np.float32)
     remaining = np.cumsum(variances[::-1])[::-1]
     dominant = (variances > DOMINANT * remaining)[: min(MOST_FLOATS, len(axes) // 4)]
     floats = int(np.flatnonzero(dominant).max(initial=-1)) + 1
-
-    def frame_of(head: int) -> Frame:
-        # A random rotation within the head evens out its coordinates, as codes like them.
-        coded = head - floats
-        mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((coded, coded)))[0]
-        chosen = np.hstack([axes[:, :floats], axes[:, floats:head] @ mixing])
-        # Beside dominant axes, the rounding of float32 would drown the others.
-        chosen = chosen.astype(np.float64 if floats else np.float32)
-        balance = _balance(sample[:256] @ chosen[:, floats:], plain.packing)
-        return Frame(plain.packing, plain.mean, balance, chosen, floats)
-
-    whole = frame_of(len(axes)) if floats else plain
-    head = _best_head(matrix, rows, plain, axes.astype(np.float32), floats, work)
-    return [frame_of(head), whole] if head else [whole]
+    whole = plain
+    if floats:
+        balance = _balance(sample[:256] @ axes[:, floats:], plain.packing)
+        whole = plain._replace(balance=balance, dominant=axes[:, :floats].copy())
+    head = _best_head(matrix, rows, plain, axes, floats, work)
+    if not head:
+        return [whole]
+    # A random rotation within the head evens out its coordinates, as codes like them.
+    coded = head - floats
+    mixing = np.linalg.qr(np.random.default_rng(0).standard_normal((coded, coded)))[0]
+    mixed = (exact_axes[:, floats:head] @ mixing).astype(np.float32)
+    balance = _balance(sample[:256] @ mixed, plain.packing)
+    return [whole._replace(balance=balance, axes=mixed), whole]
 
 
 def _best_head(

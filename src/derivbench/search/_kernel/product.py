@@ -38,12 +38,13 @@ class _Arguments(NamedTuple):
     panel_terms: Any
     steps: Any
     chunk: Any  # steps of one chunk
+    first_float: Any  # among the terms
     term_count: Any
     out: Any  # float32 [STRIP, PANEL]
 
 
 def bounds_with(instructions: InstructionSet | None, fine: bool) -> Any:
-    """An intrinsic that takes `_Arguments` as addresses and counts. It leaves out the floats."""
+    """An intrinsic that takes `_Arguments` as addresses and counts."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if instructions and (instructions.int16 or not fine):
@@ -58,6 +59,7 @@ def bounds_with(instructions: InstructionSet | None, fine: bool) -> Any:
         panel_terms: Any,
         steps: Any,
         chunk: Any,
+        first_float: Any,
         term_count: Any,
         out: Any,
     ) -> Any:
@@ -75,7 +77,6 @@ def strip_function(module: Any, instructions: InstructionSet, fine: bool) -> Any
     function = ir.Function(module, kind, name)
     function.linkage = "internal"
     function.attributes.add("noinline")
-    function.attributes.alignstack = 64  # narrow totals wait there, as the registers are full
     builder = ir.IRBuilder(function.append_basic_block())
     _Writer(builder, instructions, fine, _Arguments(*function.args)).strip()
     builder.ret_void()
@@ -105,8 +106,8 @@ class _Writer(Code):
             for top in range(0, STRIP, height):
                 places = [(row, column) for row in range(top, top + height) for column in columns]
                 totals = self.narrow_totals(places) if self.narrow else self.totals(places)
-                for place in places:
-                    self.write_bound(place, totals[place])
+                for place, bound in self.with_floats(self.bounds(totals)).items():
+                    self.store(bound, self.out(place))
 
     def totals(self, places: list[Place]) -> dict[Place, Any]:
         starts = {
@@ -118,19 +119,26 @@ class _Writer(Code):
         return self.sums(starts, I64(0), self.given.steps)
 
     def narrow_totals(self, places: list[Place]) -> dict[Place, Any]:
+        """The registers are full, so between chunks the totals wait where their bounds will go."""
         b, steps, chunk = self.b, self.given.steps, self.given.chunk
-        totals = {place: cgutils.alloca_once_value(b, self.ints(None)) for place in places}
+        totals = {place: cgutils.alloca_once(b, self.ints) for place in places}
         ones = self.shorts([1] * self.shorts.count)
-        with cgutils.for_range_slice(b, I64(0), steps, chunk) as (first, number):
-            term = b.add(number, I64(START))
+        with self.rolled_loop(I64(START), self.given.first_float, 1) as term:
+            first = b.mul(b.sub(term, I64(START)), chunk)
+            last = self.call("llvm.smin.i64", I64, b.add(first, chunk), steps)
             starts = {
                 (row, column): b.bitcast(self.left_term(row, term, I32), self.shorts)
                 for row, column in places
             }
-            last = self.call("llvm.smin.i64", I64, b.add(first, chunk), steps)
             for place, halves in self.sums(starts, first, last).items():
                 widened = self.call(str(self.instructions.int16), self.ints, halves, ones)
-                b.store(b.add(b.load(totals[place]), widened), totals[place])
+                b.store(widened, totals[place])
+            with b.if_then(b.icmp_signed(">", first, I64(0))):
+                for place, total in totals.items():
+                    b.store(b.add(b.load(total), self.load(self.ints, self.out(place))), total)
+            with b.if_then(b.icmp_signed("<", last, steps)):
+                for place, total in totals.items():
+                    self.store(b.load(total), self.out(place))
         return {place: b.load(total) for place, total in totals.items()}
 
     def sums(self, starts: dict[Place, Any], first: Any, last: Any) -> dict[Place, Any]:
@@ -169,40 +177,36 @@ class _Writer(Code):
             after = self.call(name, before.type, before, y, x)
         self.b.store(after, total)
 
-    def write_bound(self, place: Place, total: Any) -> None:
-        b, (row, column) = self.b, place
-        half_scaled = b.fmul(b.sitofp(total, self.floats), self.right_term(column, SCALE))
-        scale, lift = self.left_term(row, SCALE), self.right_term(column, LIFT)
-        bound = self.call(f"llvm.fmuladd.v{self.lanes}f32", self.floats, half_scaled, scale, lift)
-        bound = b.fadd(bound, self.left_term(row, LIFT))
-        self.store(bound, self.at(self.given.out, PANEL * row + column, 4))
+    def bounds(self, totals: dict[Place, Any]) -> dict[Place, Any]:
+        b, bounds = self.b, {}
+        for (row, column), total in totals.items():
+            half_scaled = b.fmul(b.sitofp(total, self.floats), self.right_term(column, SCALE))
+            scale, lift = self.left_term(row, SCALE), self.right_term(column, LIFT)
+            bound = self.multiply_add(half_scaled, scale, lift)
+            bounds[row, column] = b.fadd(bound, self.left_term(row, LIFT))
+        return bounds
+
+    def with_floats(self, bounds: dict[Place, Any]) -> dict[Place, Any]:
+        b, first, last = self.b, self.given.first_float, self.given.term_count
+        sums = {place: cgutils.alloca_once_value(b, bound) for place, bound in bounds.items()}
+        with b.if_then(b.icmp_signed("<", first, last)), self.rolled_loop(first, last, 1) as term:
+            for (row, column), total in sums.items():
+                x, y = self.left_term(row, term), self.right_term(column, term)
+                b.store(self.multiply_add(x, y, b.load(total)), total)
+        return {place: b.load(total) for place, total in sums.items()}
+
+    def out(self, place: Place) -> Any:
+        row, column = place
+        return self.at(self.given.out, PANEL * row + column, 4)
 
     def left_term(self, row: int, term: Any, kind: Any = F32) -> Any:
         terms = self.at(self.given.terms, self.given.term_count, 4 * row)
         return self.spread(self.load(kind, self.at(terms, term, 4)), self.lanes)
 
-    def right_term(self, column: int, term: int, kind: Any = None) -> Any:
-        place = self.at(self.given.panel_terms, term * PANEL + column, 4)
-        return self.load(kind or self.floats, place)
+    def right_term(self, column: int, term: Any, kind: Any = None) -> Any:
+        line = self.at(self.given.panel_terms, term, 4 * PANEL)
+        return self.load(kind or self.floats, self.at(line, column, 4))
 
 
 int8_bounds = bounds_with(CHOSEN, fine=False)
 int16_bounds = bounds_with(CHOSEN, fine=True)
-
-
-@intrinsic
-def add_floats(context: Any, value: Any, term_count: Any, panel_values: Any, out: Any) -> Any:
-    """Add the product of one float of each row to a strip's bounds."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, term_count, panel_values, out = arguments
-        code, floats = Code(builder), ir.VectorType(F32, PANEL)
-        ys = code.load(floats, panel_values)
-        for row in range(STRIP):
-            x = code.spread(code.load(F32, code.at(value, term_count, 4 * row)), PANEL)
-            line = code.at(out, row, 4 * PANEL)
-            bounds = code.call(f"llvm.fmuladd.v{PANEL}f32", floats, x, ys, code.load(floats, line))
-            code.store(bounds, line)
-        return context.get_dummy_value()
-
-    return types.void(*[types.int64] * 4), generate

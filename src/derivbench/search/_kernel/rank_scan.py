@@ -12,12 +12,11 @@ from derivbench.search._kernel import screen
 from derivbench.search._kernel.codes import Coded
 from derivbench.search._kernel.frames import WORTHWHILE, Frame
 from derivbench.search._kernel.masks import (
-    ROUNDING,
-    any_reaches,
     bit_count,
     lowest_bit,
     placing,
     reaching,
+    reaching_lines,
 )
 from derivbench.search._kernel.product import PANEL, STRIP
 from derivbench.search._kernel.rounding import fetch
@@ -29,6 +28,7 @@ from derivbench.search.table import Sums
 BLOCK = 64 * PANEL
 STRETCH = 16  # panels that share their gates
 FEW = 2  # pairs of a panel that are computed exactly in less time than their bounds are judged
+EXTREME = 1e15  # terms beyond this could leave the range of float32, so nothing is ruled out
 RECODING = 4  # exact cosines that take as long as coding a row for the next product
 
 
@@ -47,9 +47,10 @@ class Terms(NamedTuple):
     """The candidates' divisors and offsets, in the order in which they are visited."""
 
     exact: np.ndarray  # [candidate, scaling, (divisor, offset)]
-    panels: np.ndarray  # float32 [panel, scaling and term, column]
+    panels: np.ndarray  # float32 [panel, scaling and term of `placing`, column]
     widest: np.ndarray  # divisor of each panel and scaling
     lowest: np.ndarray  # offset of each panel and scaling
+    rounding: float  # how far a test in float32 can be off, in cosines
 
 
 class Candidates(NamedTuple):
@@ -62,8 +63,8 @@ class Candidates(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    gates: np.ndarray  # each query's least cosine that can matter
-    worst: np.ndarray  # the last key of each top list
+    gates: np.ndarray  # each query's least cosine that can matter, padded by a strip
+    worst: np.ndarray  # the last key of each top list, close together for the cache
     under: np.ndarray  # one mask per scaling
     cosines: np.ndarray
     zeros: np.ndarray  # the candidates' radii, where the queries' cover all
@@ -74,7 +75,14 @@ def terms_of(exact: np.ndarray) -> Terms:
     padded = np.pad(exact, ((0, -len(exact) % PANEL), (0, 0), (0, 0)), "edge")
     panels = padded.reshape(-1, PANEL, 2 * exact.shape[1]).swapaxes(1, 2).copy()
     divisors, offsets = panels[:, ::2], panels[:, 1::2]
-    return Terms(exact, panels.astype(np.float32), divisors.max(axis=2), offsets.min(axis=2))
+    widest, lowest = divisors.max(axis=2), offsets.min(axis=2)
+    if divisors.min() < 1 / EXTREME or np.abs(panels).max() > EXTREME:
+        return Terms(exact, np.ones(panels.shape, np.float32), widest, lowest, np.inf)
+    shifts = panels[:, 1::2] = -offsets * divisors
+    # A close call in `placing` rounds by less than 15 + 5 * |shift| times 2^-24. The rest covers
+    # cosines just above 1, whose distance counts as 0.
+    rounding = (32 + 8 * float(np.abs(shifts).max())) * 2.0**-24
+    return Terms(exact, panels.astype(np.float32), widest, lowest, rounding)
 
 
 def scan(batch: Batch, candidates: Candidates) -> None:
@@ -125,8 +133,8 @@ def _prepare(batch: Batch, ladder: Sequence[Frame]) -> tuple[Coded, Hits, Scratc
     height = len(batch.queries)
     left = screen.first_codes(batch.queries, np.arange(height), ladder, right=False)
     scratch = Scratch(
-        np.empty(height, np.float32),
-        np.empty(len(batch.targets), np.float32),
+        np.zeros(height + STRIP, np.float32),
+        batch.keys[:, -1].copy(),
         np.empty(len(batch.targets) // height, np.int64),
         np.empty(height * PANEL),
         np.zeros(PANEL, np.float32),
@@ -175,9 +183,8 @@ def _set_gates(first: int, terms: Terms, batch: Batch, scratch: Scratch) -> None
             lowest = min(lowest, terms.lowest[panel, s])
         for query in range(height):
             at = s * height + query
-            scratch.worst[at] = batch.keys[at, -1]
-            highest_key = max(batch.targets[at], batch.keys[at, -1])
-            gate = 1 - (highest_key - lowest) * widest - ROUNDING
+            highest_key = max(batch.targets[at], scratch.worst[at])
+            gate = 1 - max((highest_key - lowest) * widest, -1.0) - terms.rounding
             scratch.gates[query] = min(gate, scratch.gates[query] if s else np.inf)
 
 
@@ -203,31 +210,37 @@ def _sift(
     radii = address(right.radius, column - right.first)
     if margin or is_mixed:
         radii = address(scratch.zeros, 0)
-    few = 0 if left.layout.fine else FEW  # tight bounds decide nearly all that they are asked
+    may = np.float32(1 - terms.rounding - margin)
+    is_tight = left.layout.fine  # such bounds decide nearly all that they are asked
     panel, never = address(terms.panels, column // PANEL), address(scratch.infinities, 0)
     for top in range(0, height, STRIP):  # indexes are unsigned, which spares a test on each
         if is_mixed:
             start, stride = mixed_bounds(mixture, top, hits.strip)
         else:
             start, stride = bounds(left, right, tile, top, column, hits)
-        for i in range(np.uint64(top), np.uint64(min(top + STRIP, height))):
-            line = start + (np.int64(i) - top) * stride
-            if not any_reaches(line, scratch.gates[i] - margin):
-                continue
+        lines = reaching_lines(start, stride, address(scratch.gates, top), margin)
+        lines &= (1 << min(height - top, STRIP)) - 1
+        while lines:
+            number = lowest_bit(lines)
+            lines &= lines - 1
+            i, line = np.uint64(top + number), start + number * stride
             base = batch.excluded[i] - column
             wanted = inside & ~(1 << base) if 0 <= base < PANEL else inside
-            doubt = reaching(line, scratch.gates[i] - margin, never) & wanted
-            if bit_count(doubt) > few:
+            doubt = wanted
+            if not is_tight:
+                doubt &= reaching(line, scratch.gates[i] - margin, never)
+            if is_tight or bit_count(doubt) > FEW:
                 if is_mixed:
                     radius = mixture.radius[i]
                 else:
                     radius = margin if margin else left.radius[np.int64(i) - left.first]
+                must = np.float32(1 + terms.rounding - margin + 2 * radius)
                 doubt = 0
                 for s in range(scalings):
                     at = np.uint64(s * height) + i
-                    target, worst = np.float32(batch.targets[at]), scratch.worst[at]
+                    target, worst = np.float32(batch.targets[at]), np.float32(scratch.worst[at])
                     scratch.under[s], maybe = placing(
-                        line, radii, panel + s * 8 * PANEL, margin, radius, target, worst
+                        line, radii, panel + s * 8 * PANEL, may, must, target, worst
                     )
                     doubt |= maybe & wanted
                 for s in range(scalings):
@@ -265,6 +278,6 @@ def _settle(
             j = np.uint32(hits.right[hit])
             key = max(1 - scratch.cosines[hit], 0.0) / terms[j, s, 0] + terms[j, s, 1]
             batch.counts[at] += key <= batch.targets[at]
-            if key <= batch.keys[at, -1]:
+            if key <= scratch.worst[at]:
                 insert(batch.keys, batch.rows, at, key, rows[j])
                 scratch.worst[at] = batch.keys[at, -1]

@@ -94,7 +94,8 @@ def round_rows(
                 starts[i, START + n] = _narrow_start(integers[n * chunk :], is_high, offset)
         error = np.sqrt(residue)
         norm = np.sqrt(square) + error
-        radius[i] = (balance * error**2 + norm**2 / balance) / 2 * 1.01 + 2 * slack(size)
+        rounding = slack(size) * norm + slack(0)
+        radius[i] = (balance * error**2 + norm**2 / balance) / 2 * 1.01 + rounding
         terms[i, SCALE] = scale
         terms[i, LIFT] = along + half_square + radius[i]
         if layout.right:

@@ -27,7 +27,6 @@ from derivbench.search._kernel.product import (
     PANEL,
     START,
     STRIP,
-    add_floats,
     int8_bounds,
     int16_bounds,
 )
@@ -45,7 +44,7 @@ class Tile(NamedTuple):
     bottom: int
     first: int
     last: int
-    product: np.ndarray  # float32 [bottom - top, whole panels], or NO_PRODUCT to use the codes
+    product: np.ndarray  # float32 [whole strips, whole panels], or NO_PRODUCT to use the codes
 
 
 class Hits(NamedTuple):
@@ -78,13 +77,11 @@ def bounds(
     out, layout, term_count = address(hits.strip, 0), left.layout, left.terms.shape[1]
     for line in range(4):  # the next panel, a little with each strip
         prefetch(address(right.codes, panel + 1) + 64 * (4 * ((top - tile.top) // STRIP) + line))
-    steps, chunk = layout.steps, layout.chunk
+    steps, chunk, floats = layout.steps, layout.chunk, START + layout.chunks
     if layout.fine:
-        int16_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, term_count, out)
+        int16_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, floats, term_count, out)
     else:
-        int8_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, term_count, out)
-    for term in range(START + layout.chunks, term_count):
-        add_floats(terms + 4 * term, term_count, panel_terms + 4 * PANEL * term, out)
+        int8_bounds(codes, terms, panel_codes, panel_terms, steps, chunk, floats, term_count, out)
     return out, 4 * PANEL
 
 
@@ -155,7 +152,7 @@ class Screen:
                 return
             self._waits[rung] = self._pauses[rung]
             self._pauses[rung] = min(2 * self._pauses[rung] + 1, self.PATIENCE)
-        block = self._left_matrix[left.rows[rows]]
+        block = self._left_matrix[_filled(left.rows[rows], STRIP)]
         for start in range(first, columns.stop, self.COLUMNS):
             stop = min(start + self.COLUMNS, columns.stop)
             product = block @ self._right_matrix[in_whole_panels(right.rows[start:stop])].T
@@ -163,8 +160,12 @@ class Screen:
 
 
 def in_whole_panels(rows: np.ndarray) -> np.ndarray:
-    """The rows, repeated as far as to fill their last panel."""
-    return np.resize(rows, len(rows) + -len(rows) % PANEL)
+    return _filled(rows, PANEL)
+
+
+def _filled(rows: np.ndarray, group: int) -> np.ndarray:
+    """The rows, repeated as far as to fill their last group."""
+    return np.resize(rows, len(rows) + -len(rows) % group)
 
 
 class Enclosure:

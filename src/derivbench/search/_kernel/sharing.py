@@ -108,8 +108,7 @@ def _add_up(
             place = builder.sext(code.load(I32, code.at(places, slot, 4)), I64)
             weight = code.spread(code.load(F32, code.at(weights, slot, 4)), PANEL)
             line = code.load(floats, code.at(uppers, place, 4 * PANEL))
-            name = f"llvm.fmuladd.v{PANEL}f32"
-            builder.store(code.call(name, floats, weight, line, builder.load(total)), total)
+            builder.store(code.multiply_add(weight, line, builder.load(total)), total)
         code.store(builder.load(total), out)
         return context.get_dummy_value()
 
