@@ -1,5 +1,8 @@
 """The protocol, end to end through `derivbench.evaluate`."""
 
+import hashlib
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,6 +154,17 @@ def test_folds_are_balanced_within_each_pattern(sizes, seed):
     assert (
         fold != folds.assign(patterns.tolist(), bases, np.arange(len(bases)), 10, seed + 1)
     ).any()
+
+
+def test_folds_do_not_depend_on_how_python_rounds_a_sum(monkeypatch):
+    """From 3.12 on, `sum` is about as exact as `fsum`. Only families of many patterns show it."""
+    random = np.random.default_rng(0)
+    patterns = np.repeat(list("abcdefgh"), 300).tolist()
+    given = patterns, [f"w{n}" for n in range(2400)], random.integers(600, size=2400), 10, 0
+    fold = folds.assign(*given)
+    assert hashlib.sha256(fold.astype("i1")).hexdigest()[:8] == "e0a56381"  # as released, on 3.11
+    monkeypatch.setattr(folds, "sum", math.fsum, raising=False)
+    np.testing.assert_array_equal(folds.assign(*given), fold)
 
 
 def test_an_edited_file_is_not_served_from_the_cache(toy, tmp_path):

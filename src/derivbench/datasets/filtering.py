@@ -127,5 +127,5 @@ def _links(pairs: pd.DataFrame, found: lookup.Found, space: Space, settings: Pai
         words = [base, *(word for word, row in listed.items() if row in answer_rows)]
         keys: list[Hashable] = [twin_key(word, settings.tagged) for word in words]
         keys += [key_of_row[row] for row in (base_row, *answer_rows) if row >= 0]
-        links.append(keys)
+        links.append(list(dict.fromkeys(keys)))
     return links

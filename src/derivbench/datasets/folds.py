@@ -49,12 +49,15 @@ def assign(
     result = np.empty(len(family), np.int32)
     for _, drawn, pairs in sorted((-len(pairs), lot(pairs), pairs) for pairs in members.values()):
         counts = sorted(Counter(patterns[at] for at in pairs).items())
-        turn = int.from_bytes(drawn[-4:])
-        choices = []
-        for fold in range(folds):
-            crowding = sum(filled[p][fold] * count / pattern_sizes[p] for p, count in counts)
-            choices.append((crowding, totals[fold], (fold + turn) % folds, fold))
-        best = min(choices)[-1]
+        # Not `sum`, which rounds otherwise from Python 3.12 on, and so would break ties otherwise.
+        crowding = [0.0] * folds
+        for pattern, count in counts:
+            size = pattern_sizes[pattern]
+            for fold, placed in enumerate(filled[pattern]):
+                crowding[fold] += placed * count / size
+        turn = int.from_bytes(drawn[-4:]) % folds
+        lots = [*range(turn, folds), *range(turn)]
+        best = min(zip(crowding, totals, lots, range(folds), strict=True))[-1]
         for pattern, count in counts:
             filled[pattern][best] += count
         totals[best] += len(pairs)

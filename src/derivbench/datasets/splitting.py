@@ -52,11 +52,10 @@ def _drop_overwhelmed_patterns(pairs: pd.DataFrame, links: Links, name: str) -> 
         if kept.empty:
             return
         patterns = kept["pattern"].tolist()
-        scopes = [""] * len(kept) if across_patterns else patterns
-        scoped = [
-            [(scope, key) for key in links[at]]
-            for scope, at in zip(scopes, kept.index, strict=True)
-        ]
+        scoped = [links[at] for at in kept.index]
+        if not across_patterns:
+            by_pair = zip(patterns, scoped, strict=True)
+            scoped = [[(pattern, key) for key in keys] for pattern, keys in by_pair]
         table = _largest_families(patterns, folds.families(scoped))
         hopeless = table[table["overwhelming"]]
         pairs.loc[kept.index[kept["pattern"].isin(hopeless.index)], "dropped"] = coverage.ONE_FAMILY
