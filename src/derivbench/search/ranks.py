@@ -132,7 +132,7 @@ class Index:
     def _worth_sharing(self, given: Iterable[Sums], queries: int) -> list[Sums]:
         """The costliest first. Each is one thread's work, and must not keep the others waiting."""
         paying = [
-            sums.take(np.argsort(sums.used(), kind="stable"))  # for the branch predictor
+            sums.take(np.lexsort((sums.used(), sums.places[:, 0])))  # these share cached terms
             for sums in given
             if sharing.cost(sums) < min(len(sums.members), queries / self.threads)
             and len(sums.members) <= MOST_SHARING

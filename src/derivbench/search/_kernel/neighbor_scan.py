@@ -197,7 +197,7 @@ def _passing(
     for j in range(np.uint64(PANEL)):  # indexes are unsigned, which spares a test on each
         hits.gates[j] = right_gates[np.uint64(column) + j] - margin
     for top in range(band[0], band[1], STRIP):
-        start, stride = bounds(left, right, tile, top, column, hits)
+        start, stride = bounds(left, right, tile, top, column, hits.strip)
         for i in range(top, min(top + STRIP, band[1])):
             line = start + (i - top) * stride
             gate = left_gates[np.uint64(i)] - margin

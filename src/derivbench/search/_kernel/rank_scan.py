@@ -20,7 +20,7 @@ from derivbench.search._kernel.masks import (
 )
 from derivbench.search._kernel.product import PANEL, STRIP
 from derivbench.search._kernel.rounding import fetch
-from derivbench.search._kernel.screen import Hits, Tile, bounds, fill_panel, margin_of, present
+from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
 from derivbench.search._kernel.sharing import UNMIXED, Mixture, mixed_bounds, mixture_of
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.table import Sums
@@ -162,8 +162,8 @@ def _visit(
     for column in range(tile.first, tile.last, PANEL):
         if (column - tile.first) % (STRETCH * PANEL) == 0:
             _set_gates(column // PANEL, terms, batch, scratch)
-        if len(mixture.used):
-            fill_panel(left, right, tile, column, hits, address(mixture.uppers, 0), 4 * PANEL)
+        for top in range(0, len(mixture.uppers), STRIP):
+            bounds(left, right, tile, top, column, mixture.uppers[top:])
         count = _sift(unit, left, right, tile, column, terms, batch, mixture, hits, scratch)
         _settle(unit, right.rows, terms.exact, batch, hits, scratch, count)
         budget += height * PANEL // WORTHWHILE + RECODING * PANEL - count
@@ -217,7 +217,7 @@ def _sift(
         if is_mixed:
             start, stride = mixed_bounds(mixture, top, hits.strip)
         else:
-            start, stride = bounds(left, right, tile, top, column, hits)
+            start, stride = bounds(left, right, tile, top, column, hits.strip)
         lines = reaching_lines(start, stride, address(scratch.gates, top), margin)
         lines &= (1 << min(height - top, STRIP)) - 1
         while lines:

@@ -7,7 +7,8 @@ import numpy as np
 from derivbench.compute.compiled import address, copy_bytes, inlined, prefetch, reordered
 from derivbench.search._kernel.product import LIFT, PANEL, SCALE, START
 
-FINE_NORM = 32_000  # of a row of fine codes, so that each fits 16 bits and each product 32
+FINE_LARGEST = 32_000  # fine code, which has 16 bits
+FINE_NORM = 45_000  # of a row of fine codes; the product of two such fits 32 bits
 NARROW_NORM = 180.9  # of the codes in one 16-bit sum; the product of two such fits it
 
 
@@ -69,7 +70,9 @@ def round_rows(
             along += centered[d] * middle[d]
             square += centered[d] * centered[d]
         if layout.fine:
-            least_scale = np.sqrt(square) / FINE_NORM
+            least_scale = max(
+                _largest_magnitude(centered) / FINE_LARGEST, np.sqrt(square) / FINE_NORM
+            )
         else:
             least_scale = _largest_magnitude(centered) / largest
             if narrow:

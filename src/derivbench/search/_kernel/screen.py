@@ -65,16 +65,19 @@ def hits_for(rows: int) -> Hits:
 
 @inlined
 def bounds(
-    left: Coded, right: Coded, tile: Tile, top: int, column: int, hits: Hits
+    left: Coded, right: Coded, tile: Tile, top: int, column: int, room: np.ndarray
 ) -> tuple[int, int]:
-    """The address and the stride of a strip's bounds against one panel, less the tile's margin."""
+    """The address and the stride of a strip's bounds against one panel, less the tile's margin.
+
+    Those of an integer product are written to the first STRIP lines of `room`.
+    """
     if tile.product.size:
         start = address(tile.product, top - tile.top) + 4 * (column - tile.first)
         return start, tile.product.strides[0]
     row, panel = top - left.first, (column - right.first) // PANEL
     codes, terms = address(left.codes, row), address(left.terms, row)
     panel_codes, panel_terms = address(right.codes, panel), address(right.terms, panel)
-    out, layout, term_count = address(hits.strip, 0), left.layout, left.terms.shape[1]
+    out, layout, term_count = address(room, 0), left.layout, left.terms.shape[1]
     for line in range(4):  # the next panel, a little with each strip
         prefetch(address(right.codes, panel + 1) + 64 * (4 * ((top - tile.top) // STRIP) + line))
     steps, chunk, floats = layout.steps, layout.chunk, START + layout.chunks
@@ -191,28 +194,17 @@ def all_bounds(left: Coded, right: Coded) -> np.ndarray:
     """[left row, right row], the latter in whole panels."""
     uppers = np.empty((len(left.rows), PANEL * len(right.codes)), np.float32)
     tile = Tile(0, uppers.shape[0], 0, uppers.shape[1], NO_PRODUCT)
-    _fill(left, right, tile, hits_for(0), uppers)
+    _fill(left, right, tile, aligned(STRIP, PANEL, np.float32), uppers)
     return uppers
 
 
 @allocation_free
-def _fill(left: Coded, right: Coded, tile: Tile, hits: Hits, uppers: np.ndarray) -> None:
+def _fill(left: Coded, right: Coded, tile: Tile, room: np.ndarray, uppers: np.ndarray) -> None:
     for column in range(0, tile.last, PANEL):
-        fill_panel(
-            left, right, tile, column, hits, address(uppers, 0) + 4 * column, uppers.strides[0]
-        )
-
-
-@inlined
-def fill_panel(
-    left: Coded, right: Coded, tile: Tile, column: int, hits: Hits, out: int, out_stride: int
-) -> None:
-    """Write the bounds of all left rows with one panel to an address."""
-    height = len(left.rows)
-    for top in range(0, height, STRIP):
-        start, stride = bounds(left, right, tile, top, column, hits)
-        for i in range(top, min(top + STRIP, height)):
-            copy_bytes(out + i * out_stride, start + (i - top) * stride, 4 * PANEL)
+        for top in range(0, tile.bottom, STRIP):
+            start, stride = bounds(left, right, tile, top, column, room)
+            for i in range(top, min(top + STRIP, tile.bottom)):
+                copy_bytes(address(uppers, i) + 4 * column, start + (i - top) * stride, 4 * PANEL)
 
 
 @cache

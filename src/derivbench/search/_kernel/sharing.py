@@ -43,7 +43,7 @@ class Mixture(NamedTuple):
     used: np.ndarray  # slots
     lifts: np.ndarray
     radius: np.ndarray
-    uppers: np.ndarray  # the terms' bounds with one panel
+    uppers: np.ndarray  # the terms' bounds with one panel, in whole strips
 
 
 def mixture_of(sums: Sums, queries: np.ndarray, left: Coded, right: Coded) -> Mixture:
@@ -64,7 +64,7 @@ def mixture_of(sums: Sums, queries: np.ndarray, left: Coded, right: Coded) -> Mi
         frozen(sums.used(), np.int64),
         frozen(lifts, np.float32),
         frozen(reach * total + error, np.float32),
-        aligned(len(sums.terms), PANEL, np.float32),
+        aligned(len(sums.terms) + -len(sums.terms) % STRIP, PANEL, np.float32),
     )
 
 
