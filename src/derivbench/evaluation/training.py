@@ -1,6 +1,9 @@
 """Running methods fold by fold. Test answers never enter this module's calls to a method."""
 
+import threading
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +18,9 @@ from derivbench.spaces.unit import to_unit
 
 BYTES_PER_THREAD = 100e6  # the ranker's, which needs the most
 BATCH = 2048  # test bases in one call of a method
+BRIEF = 4e-4
+"""Calls of fewer seconds are mostly Python. Threads that made them side by side would spend more
+time on handing over the interpreter than they save, so they take turns."""
 
 
 class Items(NamedTuple):
@@ -99,15 +105,19 @@ def train(
             for span in cpus.spans(len(members), BATCH):
                 yield members[span]
 
+    turns = threading.Lock()
+
     def one_fold(number: int) -> list[Task]:
         fold, trained = fold_of(space, items, outside(items, number, training_pairs, seed), seed)
-        tasks = []
+        tasks, was_brief = [], False
         for pattern, tested in enumerate(_by_pattern(items, items.fold == number)):
             known = fold[pattern]
             for batch in batches(tested):
                 test = Bases(space, items.base[batch])
-                for method in methods:
-                    tasks.append(task(method, known, test, batch, trained[pattern]))
+                with turns if was_brief else nullcontext():
+                    started = time.thread_time()
+                    tasks += [task(each, known, test, batch, trained[pattern]) for each in methods]
+                    was_brief = time.thread_time() - started < BRIEF * len(methods)
         return tasks
 
     numbers = items.folds()

@@ -21,7 +21,7 @@ def baseline(train: Training, test: Bases) -> np.ndarray:
 @method("avgadd")
 def avgadd(train: Training, test: Bases) -> np.ndarray:
     """The base plus the mean offset of all training pairs."""
-    return test.base + (train.derived - train.base).mean(axis=0)
+    return test.base + train.offsets.mean(axis=0)
 
 
 @method("bestadd<k>")
@@ -36,10 +36,10 @@ def bestadd(train: Training, test: Bases, k: int) -> Scoring:
 def scaledadd(train: Training, test: Bases) -> Scoring:
     """The base plus λ times the mean offset, with λ chosen on the training pairs."""
     plain, scaled = train.fold.once(best_stretches)[train.pattern]
-    offset = (train.derived - train.base).mean(axis=0)
+    offset = train.offsets.mean(axis=0)
     when_scaled = None if scaled == plain else test.base + scaled * offset
     return Scoring(test.base + plain * offset, when_scaled=when_scaled)
 
 
 def summed_offsets(train: Training, exemplars: np.ndarray) -> np.ndarray:
-    return np.asarray(sum(train.derived[pairs] - train.base[pairs] for pairs in exemplars.T))
+    return np.asarray(sum(train.offsets[pairs] for pairs in exemplars.T))

@@ -100,6 +100,12 @@ class Training(Bases):
     def derived(self) -> np.ndarray:
         return self._vectors(self.derived_rows)
 
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        offsets = self.derived - self.base
+        offsets.flags.writeable = False
+        return offsets
+
     def nearest(self, test: Bases, k: int) -> np.ndarray:
         """For each test base, the k pairs (or all) whose base has the highest cosine with it."""
         from derivbench.search.cosine import nearest

@@ -45,10 +45,9 @@ def best_stretches(fold: Fold) -> np.ndarray:
 
 
 def _trial(train: Training, quota: int) -> Trial:
-    offsets = train.derived - train.base
     chosen = train.random().permutation(len(train))[:quota]
-    mean_of_others = (offsets.sum(axis=0) - offsets[chosen]) / (len(train) - 1)
-    far_point = (train.base + 5 * offsets).mean(axis=0)
+    mean_of_others = (train.offsets.sum(axis=0) - train.offsets[chosen]) / (len(train) - 1)
+    far_point = (train.base + 5 * train.offsets).mean(axis=0)
     return Trial(train.fold.pairs[train.pattern][chosen], mean_of_others, far_point)
 
 
