@@ -98,15 +98,6 @@ def address(context: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
-def float_at(context: Any, place: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FloatType()
-        return builder.load(builder.inttoptr(arguments[0], kind.as_pointer()), typ=kind)
-
-    return types.float32(types.int64), generate
-
-
-@intrinsic
 def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
     """`memmove` between addresses. Numba's slice assignment copies value by value."""
 

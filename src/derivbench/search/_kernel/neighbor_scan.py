@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute import blas, cpus
-from derivbench.compute.compiled import address, allocation_free, float_at, frozen, inlined
+from derivbench.compute.compiled import address, allocation_free, frozen, inlined
 from derivbench.io import progress
 from derivbench.search._kernel import screen
 from derivbench.search._kernel.clusters import Clusters, clusters_of
@@ -171,8 +171,9 @@ def _visit(
         bottom = min(tile.bottom, column + PANEL) if same else tile.bottom
         for top in range(tile.top, bottom, BAND):
             band = top, min(top + BAND, bottom)
-            count = _passing(left, right, tile, band, column, matrix, a.gates, b.gates, hits)
-            budget -= _offer(matrix, a, b, same, left.rows, right.rows, hits, count)
+            count = _passing(left, right, tile, band, column, same, matrix, a.gates, b.gates, hits)
+            _offer(matrix, a, b, left.rows, right.rows, hits, count)
+            budget -= count
         budget += height * PANEL // WORTHWHILE
         if budget < 0 and not tile.product.size:
             return column + PANEL
@@ -186,6 +187,7 @@ def _passing(
     tile: Tile,
     band: tuple[int, int],
     column: int,
+    same: bool,
     matrix: np.ndarray,
     left_gates: np.ndarray,
     right_gates: np.ndarray,
@@ -202,6 +204,8 @@ def _passing(
             line = start + (i - top) * stride
             gate = left_gates[np.uint64(i)] - margin
             mask = reaching(line, gate, address(hits.gates, 0)) & inside
+            if same and i >= column:  # each pair once
+                mask &= -2 << (i - column)
             if mask:  # the rows arrive while the other strips are multiplied
                 fetch(matrix, left.rows[i])
             while mask:
@@ -211,7 +215,6 @@ def _passing(
                 mask &= mask - 1
                 fetched |= 1 << bit
                 hits.left[count], hits.right[count] = i, column + bit
-                hits.upper[count] = float_at(line + 4 * bit) + margin
                 count += 1
     return count
 
@@ -221,24 +224,21 @@ def _offer(
     matrix: np.ndarray,
     a: Lists,
     b: Lists,
-    same: bool,
     left_rows: np.ndarray,
     right_rows: np.ndarray,
     hits: Hits,
     count: int,
-) -> int:
-    """Offer the listed pairs to both rows' lists. Returns how many had to be computed."""
-    computed = 0
+) -> None:
+    """Offer the listed pairs to both lists. The first loop has no branch to wait for."""
     for hit in range(count):
-        i, j, upper = hits.left[hit], hits.right[hit], hits.upper[hit]
-        if (same and i >= j) or (upper < a.gates[i] and upper < b.gates[j]):
-            continue
-        computed += 1
-        key = -cosine(matrix, left_rows[i], matrix, right_rows[j])
-        if key <= a.keys[i, -1]:
+        i, j = np.uint32(hits.left[hit]), np.uint32(hits.right[hit])
+        hits.cosines[hit] = cosine(matrix, left_rows[i], matrix, right_rows[j])
+    for hit in range(count):
+        i, j = np.uint32(hits.left[hit]), np.uint32(hits.right[hit])
+        key, rounded = -hits.cosines[hit], np.float32(hits.cosines[hit])
+        if rounded >= a.gates[i]:
             insert(a.keys, a.rows, i, key, right_rows[j])
             a.gates[i] = max(a.gates[i], -a.keys[i, -1])
-        if key <= b.keys[j, -1]:
+        if rounded >= b.gates[j]:
             insert(b.keys, b.rows, j, key, left_rows[i])
             b.gates[j] = max(b.gates[j], -b.keys[j, -1])
-    return computed

@@ -66,7 +66,6 @@ class Scratch(NamedTuple):
     gates: np.ndarray  # each query's least cosine that can matter, padded by a strip
     worst: np.ndarray  # the last key of each top list, close together for the cache
     under: np.ndarray  # one mask per scaling
-    cosines: np.ndarray
     zeros: np.ndarray  # the candidates' radii, where the queries' cover all
     infinities: np.ndarray  # the gates of the candidates, which have no lists
 
@@ -136,7 +135,6 @@ def _prepare(batch: Batch, ladder: Sequence[Frame]) -> tuple[Coded, Hits, Scratc
         np.zeros(height + STRIP, np.float32),
         batch.keys[:, -1].copy(),
         np.empty(len(batch.targets) // height, np.int64),
-        np.empty(height * PANEL),
         np.zeros(PANEL, np.float32),
         np.full(PANEL, np.inf, np.float32),
     )
@@ -271,12 +269,12 @@ def _settle(
     height = len(batch.queries)
     for hit in range(count):
         row = rows[np.uint32(hits.right[hit])]
-        scratch.cosines[hit] = cosine(batch.queries, hits.left[hit], unit, row)
+        hits.cosines[hit] = cosine(batch.queries, hits.left[hit], unit, row)
     for s in range(terms.shape[1]):
         for hit in range(count):
             at = np.uint64(s * height + hits.left[hit])
             j = np.uint32(hits.right[hit])
-            key = max(1 - scratch.cosines[hit], 0.0) / terms[j, s, 0] + terms[j, s, 1]
+            key = max(1 - hits.cosines[hit], 0.0) / terms[j, s, 0] + terms[j, s, 1]
             batch.counts[at] += key <= batch.targets[at]
             if key <= scratch.worst[at]:
                 insert(batch.keys, batch.rows, at, key, rows[j])

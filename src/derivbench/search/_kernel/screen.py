@@ -48,11 +48,11 @@ class Tile(NamedTuple):
 
 
 class Hits(NamedTuple):
-    """A buffer for the pairs of one panel that pass, with their upper bounds."""
+    """A buffer for the pairs of one panel that pass, and for their exact cosines."""
 
     left: np.ndarray
     right: np.ndarray
-    upper: np.ndarray
+    cosines: np.ndarray
     strip: np.ndarray  # the bounds of one integer product
     gates: np.ndarray  # the panel's, less the slack of float32
 
@@ -60,7 +60,7 @@ class Hits(NamedTuple):
 def hits_for(rows: int) -> Hits:
     left, right = np.empty((2, rows * PANEL), np.int32)
     floats = aligned(STRIP + 1, PANEL, np.float32)
-    return Hits(left, right, np.empty(rows * PANEL, np.float32), floats[:STRIP], floats[STRIP])
+    return Hits(left, right, np.empty(rows * PANEL), floats[:STRIP], floats[STRIP])
 
 
 @inlined
