@@ -121,3 +121,10 @@ def prefetch(context: Any, place: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.int64), generate
+
+
+@inlined
+def fetch(matrix: np.ndarray, row: int) -> None:
+    """Start loading a row that will be needed shortly."""
+    for offset in range(0, matrix.strides[0] + 63, 64):
+        prefetch(address(matrix, row) + offset)

@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from derivbench.compute.compiled import address, allocation_free, copy_bytes, frozen, inlined
+from derivbench.compute.compiled import (
+    address,
+    allocation_free,
+    copy_bytes,
+    fetch,
+    frozen,
+    inlined,
+    kernel,
+)
 from derivbench.search._kernel.exact import exact_dot, exact_dots_4x3
 
+AHEAD = 6  # scattered rows that are on their way from memory
 LONG = 32  # places of a list in which moving a block beats moving one entry at a time
 
 
@@ -101,8 +110,12 @@ def _all_pairs(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
                             out[a, b] = cosine(left, a, right, b)
 
 
-@allocation_free
+@kernel
 def _chosen(queries: np.ndarray, matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for i in range(rows.shape[0]):
-        for j in range(rows.shape[1]):
+    height, width = rows.shape
+    upcoming = rows.reshape(-1)[AHEAD:]
+    for i in range(height):
+        for j in range(width):
+            if i * width + j < len(upcoming):
+                fetch(matrix, max(upcoming[i * width + j], 0))
             out[i, j] = cosine(queries, i, matrix, rows[i, j]) if rows[i, j] >= 0 else -np.inf

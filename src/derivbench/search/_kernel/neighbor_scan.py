@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute import blas, cpus
-from derivbench.compute.compiled import address, allocation_free, frozen, inlined
+from derivbench.compute.compiled import address, allocation_free, fetch, frozen, inlined
 from derivbench.io import progress
 from derivbench.search._kernel import screen
 from derivbench.search._kernel.clusters import Clusters, clusters_of
@@ -16,7 +16,6 @@ from derivbench.search._kernel.codes import Coded, encode_sides, uncoded
 from derivbench.search._kernel.frames import WORTHWHILE, Frame, Workload
 from derivbench.search._kernel.masks import lowest_bit, reaching
 from derivbench.search._kernel.product import PANEL, STRIP
-from derivbench.search._kernel.rounding import fetch
 from derivbench.search._kernel.screen import BAND, Hits, Tile, bounds, margin_of, present
 from derivbench.search.cosine import cosine, insert
 from derivbench.search.table import Neighbors

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derivbench.compute import cpus
-from derivbench.compute.compiled import address, allocation_free, frozen
+from derivbench.compute.compiled import address, allocation_free, fetch, frozen
 from derivbench.search._kernel import screen
 from derivbench.search._kernel.codes import Coded
 from derivbench.search._kernel.frames import WORTHWHILE, Frame
@@ -19,7 +19,6 @@ from derivbench.search._kernel.masks import (
     reaching_lines,
 )
 from derivbench.search._kernel.product import PANEL, STRIP
-from derivbench.search._kernel.rounding import fetch
 from derivbench.search._kernel.screen import Hits, Tile, bounds, margin_of, present
 from derivbench.search._kernel.sharing import UNMIXED, Mixture, mixed_bounds, mixture_of
 from derivbench.search.cosine import cosine, insert

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derivbench.compute.compiled import address, copy_bytes, inlined, prefetch, reordered
+from derivbench.compute.compiled import address, copy_bytes, fetch, inlined, reordered
 from derivbench.search._kernel.product import LIFT, PANEL, SCALE, START
 
 FINE_LARGEST = 32_000  # fine code, which has 16 bits
@@ -142,10 +142,3 @@ def _narrow_start(chunk: np.ndarray, is_high: np.ndarray, offset: int) -> np.int
         high = np.int32(high + chunk[d] * is_high[d])
     low = both - high
     return np.int32((-offset * low) & 0xFFFF | (-offset * high) << 16)
-
-
-@inlined
-def fetch(matrix: np.ndarray, row: int) -> None:
-    """Start loading a row that will be needed shortly."""
-    for offset in range(0, matrix.strides[0] + 63, 64):
-        prefetch(address(matrix, row) + offset)
