@@ -60,7 +60,7 @@ def _table(
     tasks, scalings, rankings = zip(*blocks, strict=True)
     sizes = [len(task.items) for task in tasks]
     block_of_row = np.repeat(np.arange(len(blocks)), sizes)
-    cosines = [_cosines(space, items, task, scaling) for task, scaling, _ in blocks]
+    cosines = [each for task, by_name in found for each in _cosines(space, items, task, by_name)]
     exemplars = [
         np.empty((len(task.items), 0), int) if task.exemplars is None else task.exemplars
         for task in tasks
@@ -77,13 +77,18 @@ def _table(
     return pa.table(columns, schema=SCHEMA)
 
 
-def _cosines(space: Space, items: Items, task: Task, scaling: str) -> np.ndarray:
-    """Between each prediction and its nearest answer."""
+def _cosines(space: Space, items: Items, task: Task, scalings: Iterable[str]) -> list[np.ndarray]:
+    """Between each prediction and its nearest answer, for each scaling."""
     scoring = task.scoring
     if scoring.combine or scoring.rerank or scoring.view:  # no prediction in the space itself
-        return np.full(len(task.items), np.nan)
-    answers = items.answers[task.items]
-    return cosines_at(scoring.queries_for(scaling), space.geometry.unit, answers).max(axis=1)
+        return [np.full(len(task.items), np.nan) for _ in scalings]
+
+    def nearest(queries: np.ndarray) -> np.ndarray:
+        return cosines_at(queries, space.geometry.unit, items.answers[task.items]).max(axis=1)
+
+    plain = nearest(scoring.queries)
+    scaled = plain if scoring.when_scaled is None else nearest(scoring.when_scaled)
+    return [plain if name == "none" else scaled for name in scalings]
 
 
 def _lists(words: pa.Array, blocks: list[np.ndarray]) -> pa.Array:
