@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from derivbench.results.compare import compare
     from derivbench.search.neighbors import nearest_neighbors
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 __all__ = ["InputError", "compare", "evaluate", "load_space", "nearest_neighbors", "predict"]
 
 _HOMES = {

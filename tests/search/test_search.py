@@ -118,6 +118,16 @@ def test_a_scaling_may_have_any_magnitude(queries, divisor, offset):
     assert_ranking(reference.unit(awkward("random", 2000, 20, 6)), [form], queries, 6, random)
 
 
+@pytest.mark.parametrize("penalty", [1e9, 1e99])
+def test_a_huge_penalty_on_some_rows_leaves_the_others_to_the_screen(penalty):
+    random, rows = np.random.default_rng(7), np.arange(2000)
+    form = Affine(offset=penalty * (rows % 20 == 0))
+    unit = reference.unit(awkward("random", 2000, 20, 7))
+    assert_ranking(unit, [form], 90, 6, random)
+    rounding = ranks.Index(unit, rows, [form], 1)._terms.rounding
+    assert (rounding < 1e-5).mean() > 0.9
+
+
 @pytest.mark.parametrize("table", ["true", "repetitive", "empty"])
 @pytest.mark.parametrize("kind", ["random", "duplicates", "identical"])
 def test_no_table_of_neighbors_changes_a_ranking(kind, table, monkeypatch):

@@ -17,7 +17,8 @@ few roundings of lifts and bounds.
 
 In a turned frame, x' has three orthogonal parts. Its floats are multiplied as they are, and its
 head is rounded as above. Of its tail only the norm tx is kept, as one more float, since the tails'
-product lies within ±tx*ty. The lower bound then falls by 2*tx*ty <= tx^2 + ty^2.
+product lies within ±tx*ty. The lower bound then falls by 2*tx*ty <= tx^2 + ty^2. The floats are
+taken off before the head is turned, so that the second turn rounds only by a share of what is left.
 
 Codes are int8. Fine codes are int16: they take twice as long, for radii 30 to 100 times smaller.
 """

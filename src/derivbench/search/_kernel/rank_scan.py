@@ -27,8 +27,8 @@ from derivbench.search.table import Sums
 BLOCK = 64 * PANEL
 STRETCH = 16  # panels that share their gates
 FEW = 2  # pairs of a panel that are computed exactly in less time than their bounds are judged
-EXTREME = 1e15  # terms beyond this could leave the range of float32, so nothing is ruled out
 RECODING = 4  # exact cosines that take as long as coding a row for the next product
+EXTREME = 1e15  # a panel with terms beyond this could overflow float32, so it is computed exactly
 
 
 class Batch(NamedTuple):
@@ -49,7 +49,7 @@ class Terms(NamedTuple):
     panels: np.ndarray  # float32 [panel, scaling and term of `placing`, column]
     widest: np.ndarray  # divisor of each panel and scaling
     lowest: np.ndarray  # offset of each panel and scaling
-    rounding: float  # how far a test in float32 can be off, in cosines
+    rounding: np.ndarray  # how far each panel's tests in float32 can be off, in cosines
 
 
 class Candidates(NamedTuple):
@@ -74,12 +74,13 @@ def terms_of(exact: np.ndarray) -> Terms:
     panels = padded.reshape(-1, PANEL, 2 * exact.shape[1]).swapaxes(1, 2).copy()
     divisors, offsets = panels[:, ::2], panels[:, 1::2]
     widest, lowest = divisors.max(axis=2), offsets.min(axis=2)
-    if divisors.min() < 1 / EXTREME or np.abs(panels).max() > EXTREME:
-        return Terms(exact, np.ones(panels.shape, np.float32), widest, lowest, np.inf)
+    extreme = (divisors.min(axis=(1, 2)) < 1 / EXTREME) | (abs(panels).max(axis=(1, 2)) > EXTREME)
+    panels[extreme] = 1
     shifts = panels[:, 1::2] = -offsets * divisors
-    # A close call in `placing` rounds by less than 15 + 5 * |shift| times 2^-24. The rest covers
-    # cosines just above 1, whose distance counts as 0.
-    rounding = (32 + 8 * float(np.abs(shifts).max())) * 2.0**-24
+    # A close call in `placing` is off by less than (15 + 5 * |shift|) * 2^-24, apart from what the
+    # radii have room for. The rest covers cosines just above 1, whose distance counts as 0.
+    rounding = (32 + 8 * abs(shifts).max(axis=(1, 2))) * 2.0**-24
+    rounding[extreme] = np.inf
     return Terms(exact, panels.astype(np.float32), widest, lowest, rounding)
 
 
@@ -174,14 +175,16 @@ def _set_gates(first: int, terms: Terms, batch: Batch, scratch: Scratch) -> None
     """For the stretch of panels that starts at `first`."""
     height = len(batch.queries)
     for s in range(terms.exact.shape[1]):
-        widest, lowest = 0.0, np.inf
+        widest, lowest, rounding = 0.0, np.inf, 0.0
         for panel in range(first, min(first + STRETCH, len(terms.widest))):
             widest = max(widest, terms.widest[panel, s])
             lowest = min(lowest, terms.lowest[panel, s])
+            rounding = max(rounding, terms.rounding[panel])
         for query in range(height):
             at = s * height + query
             highest_key = max(batch.targets[at], scratch.worst[at])
-            gate = 1 - max((highest_key - lowest) * widest, -1.0) - terms.rounding
+            farthest = max((highest_key - lowest) * widest, -1.0)  # finite, without a list too
+            gate = 1 - farthest - rounding
             scratch.gates[query] = min(gate, scratch.gates[query] if s else np.inf)
 
 
@@ -207,7 +210,8 @@ def _sift(
     radii = address(right.radius, column - right.first)
     if margin or is_mixed:
         radii = address(scratch.zeros, 0)
-    may = np.float32(1 - terms.rounding - margin)
+    rounding = terms.rounding[column // PANEL]
+    may = np.float32(1 - rounding - margin)
     is_tight = left.layout.fine  # such bounds decide nearly all that they are asked
     panel, never = address(terms.panels, column // PANEL), address(scratch.infinities, 0)
     for top in range(0, height, STRIP):  # indexes are unsigned, which spares a test on each
@@ -231,7 +235,7 @@ def _sift(
                     radius = mixture.radius[i]
                 else:
                     radius = margin if margin else left.radius[np.int64(i) - left.first]
-                must = np.float32(1 + terms.rounding - margin + 2 * radius)
+                must = np.float32(1 + rounding - margin + 2 * radius)
                 doubt = 0
                 for s in range(scalings):
                     at = np.uint64(s * height) + i
