@@ -35,9 +35,11 @@ class _Memo:
 class Vectors(_Memo):
     """The whole space, without its words."""
 
-    def __init__(self, geometry: Geometry, neighbors: Neighbors | None) -> None:
+    def __init__(self, geometry: Geometry, neighbors: Neighbors | None, threads: int = 1) -> None:
         super().__init__()
         self.geometry, self.neighbors = geometry, neighbors
+        self.threads = threads
+        """For work within `once`, which the other folds' threads wait for."""
         self.unit, self.lengths = geometry.unit, geometry.lengths
         self.counts = geometry.counts
         """Each row's frequency in the corpus, or None if the space has no counts."""

@@ -75,8 +75,11 @@ def _half_whitened(space: Vectors) -> tuple[np.ndarray, np.ndarray]:
     scales = (variances[::-1] / variances.mean()) ** -0.25
     transform = axes[:, ::-1] * scales
     whitened, lengths = np.empty(space.unit.shape, np.float32), np.empty(len(space.unit))
-    for span in cpus.spans(len(whitened), 2048):
+
+    def whiten(span: slice) -> None:
         block = (space.unit[span] - mean) @ transform
         whitened[span] = normalised(block)
         lengths[span] = np.sqrt(block**2 @ scales**2 + 1e-8)
+
+    list(cpus.in_order(whiten, cpus.spans(len(whitened), 2048), min(space.threads, 8)))
     return whitened, lengths

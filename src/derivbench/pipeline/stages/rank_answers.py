@@ -41,7 +41,7 @@ def rank_answers(
     items = training.items_of(listed)
     table = read_table(neighbors / "table.npy") if neighbors else None
     depth = max((method.neighbors for method in chosen_methods), default=0)
-    vectors = Vectors(stored.geometry, table.first(depth) if table and depth else None)
+    vectors = Vectors(stored.geometry, table.first(depth) if table and depth else None, threads)
     if predicted:
         source = predicted.value if isinstance(predicted, InMemory) else predicted
         folds = external.tasks(methods[0], source, listed, items, vectors)
