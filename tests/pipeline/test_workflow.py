@@ -290,3 +290,28 @@ def test_a_file_that_changes_after_planning_stops_its_job(tmp_path, monkeypatch)
 def test_help_loads_no_heavy_library():
     script = "import sys, derivbench.cli; assert not {'numpy', 'pydantic'} & set(sys.modules)"
     call(".", sys.executable, "-c", script)
+
+
+LINGERING = """
+shell.suffix("; [ -e made/pairs.tsv ] || sleep 2")
+
+rule mine:
+    output: "made/pairs.tsv"
+    shell:
+        "for _ in $(seq 600); do ls work/narrow_space/*/done.json && break; sleep 0.1; done;"
+        "sleep 0.5; cp data/toy.tsv {output}"
+"""
+
+
+def test_a_run_goes_on_if_a_checkpoint_ends_before_another_jobs_end_is_noticed(tmp_path, toy):
+    """On a cluster, a job's files are there long before its status is asked for."""
+    spaces = {name: {"language": "xx", "vectors": f"{name}/toy.vec"} for name in ("data", "other")}
+    folder = project(
+        tmp_path, toy, spaces=spaces, rules=["mine.smk"],
+        datasets={"pairs": {"language": "xx", "pairs": "made/pairs.tsv"}},
+        run={"spaces": list(spaces), "methods": ["avgadd"], "equal_terms": True},
+    )  # fmt: skip
+    toys.make(seed=1, others=100).write(folder / "other")
+    (folder / "mine.smk").write_text(LINGERING)
+    call(folder, "derivbench", "run", "--cores", "8", "tables")
+    assert len(Results(folder / "results").predictions)

@@ -49,7 +49,7 @@ def assign(
     result = np.empty(len(family), np.int32)
     for _, drawn, pairs in sorted((-len(pairs), lot(pairs), pairs) for pairs in members.values()):
         counts = sorted(Counter(patterns[at] for at in pairs).items())
-        # Not `sum`, which rounds otherwise from Python 3.12 on, and so would break ties otherwise.
+        # Not `sum`: its rounding changed in Python 3.12, and the last bit can break a tie.
         crowding = [0.0] * folds
         for pattern, count in counts:
             size = pattern_sizes[pattern]

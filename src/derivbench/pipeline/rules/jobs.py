@@ -1,7 +1,7 @@
 """Connecting Snakemake's jobs to the plan's steps.
 
-A job's output is the record in its step's folder, so the wildcard `key` names the step. All inputs
-are ancient: a date decides nothing, and a job runs only where its folder is missing.
+A job's output is the record in its step's folder, so the wildcard `key` names the step. Inputs are
+ancient: a date decides nothing, and a job runs only where its folder is missing.
 """
 
 import json
@@ -36,6 +36,7 @@ class Jobs:
         self._steps: dict[str, Step] = {}
         self._made_files: dict[str, str] = {}
         self._forced: set[str] = set()
+        self._due: set[str] = set()  # the keys of steps that were not done when the run began
 
     @cached_property
     def plan(self) -> Plan:
@@ -56,7 +57,12 @@ class Jobs:
 
     def files(self, name: str) -> Callable[[Wildcards], list[str]]:
         """An input function for one of the stage's arguments."""
-        return lambda wildcards: self.paths(self.step(wildcards).files.get(name, []))
+
+        def inputs(wildcards: Wildcards) -> list[str]:
+            given = self.step(wildcards).files.get(name, [])
+            return self.paths(given, for_due_job=wildcards.key in self._due)
+
+        return inputs
 
     def setting(self, name: str) -> Callable[[Wildcards], str]:
         return lambda wildcards: json.dumps(self.step(wildcards).settings[name], sort_keys=True)
@@ -82,7 +88,8 @@ class Jobs:
         if table.is_done() and not space.is_done():
             return []
         self._await(space)
-        return self.paths(search.shards(self.plan, table.label, int(wildcards.depth)))
+        shards = search.shards(self.plan, table.label, int(wildcards.depth))
+        return self.paths(shards, for_due_job=table.key in self._due)
 
     def made_file(self, wildcards: Wildcards) -> str:
         return self._made_files[wildcards.name]
@@ -96,7 +103,7 @@ class Jobs:
             with exit_on_input_error():
                 part = part_of(self.plan, **wildcards)
                 self._force(part, True)
-                paths = self.paths([part.step])
+                paths = self.paths([part.step], for_due_job=True)
                 current = publishing.is_current(self.plan.results, part.name, part.step.key)
                 self._force(part, not current)
                 if self._workflow.is_main_process and not self._workflow.dryrun:
@@ -122,7 +129,7 @@ class Jobs:
             if not isinstance(given, Step):
                 found += [str(given.path)] if self._is_made(given) else []
             elif self._is_known(given):
-                found += self.paths([given])
+                found += self.paths([given], for_due_job=True)
             else:
                 found += self.startable(given.inputs())
         return list(dict.fromkeys(found))
@@ -148,9 +155,19 @@ class Jobs:
 
     # From steps to paths, and back.
 
-    def paths(self, inputs: list[Any]) -> list[str]:
+    def paths(self, inputs: list[Any], for_due_job: bool = False) -> list[str]:
+        """Ancient, except from one due step to the next.
+
+        At a checkpoint, Snakemake drops all that follows a running job whose output is ancient and
+        already there. The run would then end early, as if all were done.
+        """
+        paths = []
         with exit_on_input_error():
-            return [ancient(self._path(given)) for given in inputs]
+            for given in inputs:
+                path = self._path(given)
+                is_due = isinstance(given, Step) and given.key in self._due
+                paths.append(path if is_due and for_due_job else ancient(path))
+        return paths
 
     def _path(self, given: Input) -> str:
         if isinstance(given, File):
@@ -167,6 +184,8 @@ class Jobs:
             links.correct_record(record, whole=given.is_done(), keep=given.stage.irreplaceable)
             if given.stage.irreplaceable and given.is_done():
                 self._forget_inputs(given, record)
+        if not record.exists():
+            self._due.add(given.key)
         return str(record)
 
     def _forget_inputs(self, step: Step, record: Path) -> None:
